@@ -66,7 +66,8 @@ def describe(name: str, value: Any) -> Iterator[str]:
     for key in sorted(members):
         if not key.startswith("_") or (key in _SPECIAL and not issubclass(value, enum.Enum)):
             member = getattr(value, key, None)
-            if getattr(member, "__module__", None) != "typing":
+            is_internal = (getattr(member, "__doc__", None) or "").startswith("Internal")
+            if getattr(member, "__module__", None) != "typing" and not is_internal:
                 yield from describe(f"{name}.{key}", None if inspect.isclass(member) else member)
 
 

@@ -59,9 +59,7 @@ def _exit_reason(status: int) -> str:
 def _load_here(identity: str, folder: str) -> None:
     registry = Registry()
     registry.set_error_handler("ignore")
-    (library,) = [
-        each for each in registry._shelf.libraries() if repr(each.source.identity) == identity
-    ]
+    (library,) = [each for each in registry.libraries() if repr(each.source.identity) == identity]
     registry._shelf.load(library)
     if library.contents is not None:
         Path(folder, "found").write_text(library.contents.manifest.text(), "utf-8")

@@ -41,7 +41,7 @@ def _list(arguments: argparse.Namespace) -> int:
         load_in_children(registry, _libraries(registry, arguments.library))
     else:
         with contextlib.redirect_stdout(sys.stderr):  # A library's greeting would spoil the JSON.
-            registry._shelf.settle()
+            registry.complete_index()
     libraries = [describe_library(each) for each in _libraries(registry, arguments.library)]
     for library in libraries if arguments.check else ():
         library["state"] = "ok" if library["state"] == "pending" else library["state"]
@@ -63,7 +63,7 @@ def _list(arguments: argparse.Namespace) -> int:
 
 
 def _libraries(registry: Registry, pattern: str | None) -> list[Library]:
-    libraries = sorted(registry._shelf.libraries(), key=lambda library: library.name)
+    libraries = sorted(registry.libraries(), key=lambda library: library.name)
     chosen = [library for library in libraries if not pattern or library.matches([pattern])]
     if pattern and not chosen:
         hint = did_you_mean(pattern, [library.name for library in libraries])

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     libraries = [registry._shelf.library_for(_request(name)) for name in arguments.libraries]
     if arguments.distribution:
         wanted = _normalized(arguments.distribution)
-        installed = registry._shelf.libraries()
+        installed = registry.libraries()
         own = [each for each in installed if _normalized(each.name_and_version[0]) == wanted]
         if not own:
             raise OpcoreError(f"no installed package {arguments.distribution!r} has a library")

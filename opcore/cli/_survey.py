@@ -7,16 +7,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opcore._errors import OpcoreError
+from opcore.compiler._options import ExecutorOptions
+from opcore.compiler._resolution import Resolver
+from opcore.devices._devices import CPU, Device, device_of
 from opcore.graph._outline import outline
-from opcore.graph._uses import device_option_of, nested_operators
+from opcore.graph._uses import all_operators, device_option_of
 from opcore.proto import NetDef, TensorProto, from_data_type, to_data_type
 from opcore.registry._catalogue import describe_library
 from opcore.registry._library import Library
 from opcore.registry._registry import Registry
 from opcore.registry._shelf import Provider
-from opcore.runtime._devices import CPU, Device, device_of
-from opcore.runtime._options import ExecutorOptions
-from opcore.runtime._resolution import Resolver
 from opcore.runtime._workspace import Workspace
 from opcore.storage._checkpoints import load_blobs
 from opcore.storage._database import Database
@@ -115,8 +115,7 @@ def _operators(
     for each in (net, *inits):
         uses = Counter(
             (op.type, op.engine, device_of(device_option_of(each, op), registry))
-            for outer in each.op
-            for op in (outer, *nested_operators(outer))
+            for op in all_operators(each.op)
         )
         resolver = Resolver(registry, ExecutorOptions())
         resolver.prefer_array_types_of({(name, device) for name, _, device in uses})
@@ -136,7 +135,7 @@ def _operators(
                 ("array type", chosen.offer.arrays if chosen else ""),
             ]
             wanted += [("model pass", name)] * (each is net and device.type == "cpu")
-            others = [p for key in wanted for p in registry._shelf.providers(*key)]
+            others = [p for key in wanted for p in registry.providers(*key)]
             libraries |= {p.library.name: p.library for p in (chosen, *others) if p}
     return list(rows.values()), [libraries[name] for name in sorted(libraries)]
 
@@ -144,7 +143,7 @@ def _operators(
 def _provider(
     resolver: Resolver, registry: Registry, name: str, engine: str, device: Device
 ) -> Provider | None:
-    providers = registry._shelf.providers("operator", name)
+    providers = registry.providers("operator", name)
     usable_first = sorted(providers, key=lambda p: p.library.state in ("disabled", "unavailable"))
     matches = (
         provider

@@ -75,7 +75,7 @@ class GradientRegistry:
                 hint="Pass its outputs through StopGradient, or declare one with opcore.gradient.",
             )
         else:
-            raise default_registry()._explain_missing(op.type)
+            raise default_registry().missing_operator(op.type)
         if len(backward.input_gradients) != len(op.input):
             raise NetError(
                 f"the gradient rule of {op.type} gives {len(backward.input_gradients)} gradients "
@@ -106,7 +106,7 @@ def differentiate(
 def _check_counts(op: OperatorDef) -> None:
     """Rules take for granted what creating the net would check only later."""
     try:
-        signature = default_registry().kernel(op.type)._signature
+        signature = default_registry().kernel(op.type).signature
     except UnknownOperatorError:
         return  # It has kernels only on other devices.
     for kind, count, blobs in (

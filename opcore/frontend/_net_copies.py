@@ -7,7 +7,7 @@ from opcore._errors import NetError
 from opcore.frontend._blob_reference import BlobReference, full_name
 from opcore.frontend._net_blobs import NetBlobs
 from opcore.frontend._net_records import NetRecords
-from opcore.graph._liveness import boundary
+from opcore.graph._uses import boundary_of
 from opcore.proto import DeviceOption, NetDef, OperatorDef
 
 if TYPE_CHECKING:
@@ -72,8 +72,8 @@ class NetCopies(NetRecords):
             if remap_funcs and operator.type in remap_funcs:
                 remap_funcs[operator.type](operator, f"{name}/" if name else "", names)
         if update_external_list:
-            reads, writes = [op.input for op in copy.op], [op.output for op in copy.op]
-            copy.external_input[:], copy.external_output[:] = boundary(reads, writes)
+            edge = boundary_of(copy.op)
+            copy.external_input[:], copy.external_output[:] = edge.needed, edge.unread
         clone = Net(copy, inplace=True)
         clone._attributes = {key: list(values) for key, values in self._attributes.items()}
         if keep_schema:

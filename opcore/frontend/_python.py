@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from opcore._errors import NetError, summarize
 from opcore.frontend._operators import CreateOperator
-from opcore.graph._uses import nested_operators
+from opcore.graph._uses import all_operators
 from opcore.proto import NetDef, OperatorDef
 
 _Function: TypeAlias = Callable[..., object]
@@ -97,7 +97,7 @@ def unpickle_builders(net: NetDef) -> None:
     """Trust a net from another process with its `pickled_builder`s. This runs code from it."""
     import pickle
 
-    for operator in (each for outer in net.op for each in (outer, *nested_operators(outer))):
+    for operator in all_operators(net.op):
         for argument in operator.arg:
             if argument.name in ("pickled_builder", "pickled_grad_builder") and argument.s:
                 try:

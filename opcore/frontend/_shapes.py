@@ -6,13 +6,14 @@ not the same for both depends on the data, and is left out.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from opcore._errors import NetError, OpcoreError
 from opcore.frontend._blob_reference import full_name
+from opcore.graph._types import TensorType
 from opcore.proto import NetDef, OperatorDef
 from opcore.registry._registry import Registry
 from opcore.runtime._workspace import Workspace, definition_of
@@ -28,11 +29,6 @@ _COUNTERS = ("AtomicIter", "Iter")
 _Array: TypeAlias = NDArray[Any]
 # A blob in each of the two trials. It is one array twice if its values are known.
 _Trials: TypeAlias = tuple[_Array, _Array]
-
-
-class TensorType(NamedTuple):
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
 
 
 def infer_shapes(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from opcore.graph._chains import chains
 from opcore.graph._dependencies import dependencies, reduce_transitively
-from opcore.graph._uses import declared_uses, device_option_of
+from opcore.graph._uses import device_option_of, uses
 from opcore.proto import DeviceOption, NetDef
 
 
@@ -21,9 +21,9 @@ class Outline(NamedTuple):
 
 
 def outline(net: NetDef) -> Outline:
-    reads, writes = declared_uses(net.op)
-    for read, operator in zip(reads, net.op, strict=True):
-        read += operator.control_input
+    used = [uses(operator) for operator in net.op]
+    writes = [each.writes for each in used]
+    reads = [[*each.reads, *(n for n in each.may_read if n not in each.writes)] for each in used]
     parents = reduce_transitively(dependencies(reads, writes))
     places = [_place(device_option_of(net, operator)) for operator in net.op]
     groups = chains(parents, lambda a, b: places[a] == places[b])

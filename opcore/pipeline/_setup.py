@@ -5,7 +5,7 @@ from typing import Any
 
 from opcore.frontend._net import Net
 from opcore.frontend._steps import ExecutionStep, execution_step, to_execution_step
-from opcore.runtime._exits import ENTER_MARK, EXIT_MARK
+from opcore.runtime.plans._exits import ENTER_MARK, EXIT_MARK
 
 LOCAL_SETUP = "local_setup"
 LOCAL_REPORT = "local_report_step"

@@ -12,7 +12,7 @@ from opcore.pipeline._protocol import Reader, Writer, as_reader
 from opcore.pipeline._scoped import BuildError
 from opcore.pipeline.queue_util import Queue
 from opcore.pipeline.task import Task, TaskGroup
-from opcore.runtime._exits import ENTER_MARK, EXIT_MARK
+from opcore.runtime.plans._exits import ENTER_MARK, EXIT_MARK
 
 __all__ = [
     "DEFAULT_QUEUE_CAPACITY",

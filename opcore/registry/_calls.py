@@ -17,7 +17,7 @@ def InitOpsLibrary(name: LibrarySource, trigger_lazy: bool = True) -> None:
     """Load a library now, and with `trigger_lazy` the waiting ones that have no manifest."""
     default_registry().load(name)
     if trigger_lazy:
-        default_registry()._shelf.settle()
+        default_registry().complete_index()
 
 
 def GetImportedOpsLibraries() -> set[str]:

@@ -52,7 +52,7 @@ def describe_operators(registry: Registry) -> list[dict[str, Any]]:
 
 def conflicts(registry: Registry) -> list[str]:
     rivals: dict[object, list[Provider]] = {}
-    for library in registry._shelf.libraries():
+    for library in registry.libraries():
         is_usable = library.manifest and library.state in ("pending", "loaded")
         for offer in library.manifest.offers if library.manifest and is_usable else ():
             rivals.setdefault(offer.key, []).append(Provider(library, offer))
@@ -66,7 +66,7 @@ def conflicts(registry: Registry) -> list[str]:
 
 
 def _enabled(registry: Registry, kind: str) -> Iterator[Provider]:
-    return (p for p in registry._shelf.known_providers(kind) if p.library.state != "disabled")
+    return (p for p in registry.known_providers(kind) if p.library.state != "disabled")
 
 
 def _rank(offer: Offer) -> tuple[object, ...]:

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from opcore.registry._gradient import Gradient
 from opcore.registry._kernel import Kernel
-from opcore.registry._manifest import Manifest, Offer
+from opcore.registry._manifest import Key, Manifest, Offer
+from opcore.registry._pass import STAGES, Pass
 
 API_VERSION = 1
 
 
 class Contents(NamedTuple):
     manifest: Manifest
-    things: dict[tuple[str, str, str, str], Any]
+    things: dict[Key, Any]
 
 
 def check_api(wanted: object) -> None:
@@ -31,9 +32,8 @@ def collect(namespace: object, extra: Iterable[Any] = ()) -> Contents:
         for pair in _offers(each)
     ]
     for (kind, name), thing in _hooked(namespace).items():
-        device_type = int(thing.device_type) if kind == "device" else -1
-        found.append((Offer(kind, name, device_type=device_type), thing))
-    things: dict[tuple[str, str, str, str], Any] = {}
+        found.append((_hooked_offer(kind, name, thing), thing))
+    things: dict[Key, Any] = {}
     for offer, thing in found:
         if things.setdefault(offer.key, thing) is not thing:
             raise ValueError(f"it declares {offer.kind} {offer.name!r} twice")
@@ -48,6 +48,20 @@ def _hooked(namespace: object) -> dict[tuple[str, str], Any]:
     from opcore.registry._hooks import call_hooks
 
     return call_hooks(namespace)
+
+
+def _hooked_offer(kind: str, name: str, thing: Any) -> Offer:
+    if kind == "device":
+        return Offer(kind, name, device_type=int(thing.device_type))
+    if kind == "pass":
+        if not isinstance(thing, Pass):
+            raise TypeError(f"the pass {name!r} must be an opcore.Pass, not {thing!r}")
+        if thing.stage not in STAGES:
+            raise ValueError(f"the stage of the pass {name!r} must be one of {STAGES}")
+        if isinstance(thing.operators, str):
+            raise TypeError(f"the operators of the pass {name!r} must be a sequence of names")
+        return Offer(kind, name, stage=thing.stage, operators=" ".join(thing.operators))
+    return Offer(kind, name)
 
 
 def _declarations(values: list[Any]) -> Iterable[Kernel[..., Any] | Gradient]:
@@ -68,7 +82,8 @@ def _declarations(values: list[Any]) -> Iterable[Kernel[..., Any] | Gradient]:
 
 def _offers(declared: Kernel[..., Any] | Gradient) -> Iterator[tuple[Offer, Any]]:
     if isinstance(declared, Gradient):
-        yield Offer("gradient", declared.name, overrides=declared.overrides), declared
+        offer = Offer("gradient", declared.name, overrides=declared.overrides)
+        yield offer._replace(domain=declared.domain), declared
         return
     for device in declared.devices:
         offer = Offer(
@@ -78,9 +93,11 @@ def _offers(declared: Kernel[..., Any] | Gradient) -> Iterator[tuple[Offer, Any]
             declared.engine,
             declared.arrays,
             declared.overrides,
-            signature=str(declared._signature),
-            doc=declared._help,
+            signature=str(declared.signature),
+            doc=declared.help,
+            domain=declared.domain,
+            version=declared.version,
         )
         yield offer, declared
-    if declared._gradient is not None:
-        yield from _offers(declared._gradient)
+    if declared.gradient_rule is not None:
+        yield from _offers(declared.gradient_rule)

@@ -68,7 +68,7 @@ class Backward:
         inherit_arguments: bool = True,
         **arguments: Any,
     ) -> "OperatorDef":
-        """Add an operator, with the forward one's device, engine and (by default) arguments."""
+        """Add an operator, with the forward one's device, engine, domain and arguments."""
         from opcore.proto import OperatorDef, make_argument
 
         added = OperatorDef(type=type, name="", input=inputs, output=outputs, is_gradient_op=True)
@@ -77,8 +77,9 @@ class Backward:
             added.arg.extend(a for a in self.forward.arg if a.name not in arguments)
         if self.forward.HasField("device_option"):
             added.device_option.CopyFrom(self.forward.device_option)
-        if self.forward.HasField("engine"):
-            added.engine = self.forward.engine
+        for field in ("engine", "domain", "op_version"):
+            if self.forward.HasField(field):
+                setattr(added, field, getattr(self.forward, field))
         self.operators.append(added)
         return added
 
@@ -94,15 +95,18 @@ class Gradient:
     name: str
     rule: Callable[[Backward], None]
     overrides: bool = False
+    domain: str = ""
 
     def __call__(self, backward: Backward) -> None:
         self.rule(backward)
 
 
-def gradient(name: str, /, *, overrides: bool = False) -> Callable[[GradientRule], Gradient]:
+def gradient(
+    name: str, /, *, overrides: bool = False, domain: str = ""
+) -> Callable[[GradientRule], Gradient]:
     """Declare a function to be the gradient rule of the operator `name`."""
     return lambda rule: Gradient(
-        name, _compile(name, rule) if isinstance(rule, str) else rule, overrides
+        name, _compile(name, rule) if isinstance(rule, str) else rule, overrides, domain
     )
 
 

@@ -30,6 +30,11 @@ class Hooks:
         raise NotImplementedError
 
     @_hookspec
+    def opcore_passes(self) -> Mapping[str, Any]:
+        """`Pass` objects, by the name that `explain` shows and the option `passes` takes."""
+        raise NotImplementedError
+
+    @_hookspec
     def opcore_graph_passes(self) -> Mapping[str, Callable[[Any], Any]]:
         """Functions from a NetDef to a NetDef, by the name used in the `passes` option."""
         raise NotImplementedError
@@ -78,6 +83,7 @@ KINDS = {
     "opcore_devices": "device",
     "opcore_array_types": "array type",
     "opcore_net_types": "net type",
+    "opcore_passes": "pass",
     "opcore_graph_passes": "graph pass",
     "opcore_late_passes": "late pass",
     "opcore_model_passes": "model pass",

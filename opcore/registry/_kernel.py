@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeAlias, TypedDict, TypeVar, Unpack
 
@@ -13,6 +13,10 @@ P = ParamSpec("P")
 R = TypeVar("R")
 # Pairs of an input's index and an output's: listed, all or none, or tested by a function.
 Pairs: TypeAlias = Mapping[int, int] | bool | Callable[[int, int], bool]
+# From the inputs' `TensorType`s and the parsed arguments to the outputs'. None is "not known".
+ShapeRule: TypeAlias = Callable[[Sequence[Any], Mapping[str, Any]], Sequence[Any]]
+# From an `OperatorDef` to the outer name of each name in its inner nets that has one.
+ScopeRule: TypeAlias = Callable[[Any], Mapping[str, str]]
 
 
 class KernelOptions(TypedDict, total=False):
@@ -34,6 +38,19 @@ class KernelOptions(TypedDict, total=False):
     overrides: bool
     gradient: GradientRule | None
     doc: str | None
+    domain: str
+    version: int
+    computes: str
+    shape: ShapeRule | None
+    sized_by: Sequence[int]
+    elementwise: bool
+    random: bool
+    portable: bool
+    host_inputs: Sequence[int] | bool
+    host_outputs: bool
+    thread_safe: bool
+    scope: ScopeRule | None
+    reaches_workspace: bool | Callable[[Any], bool]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +76,20 @@ class Kernel(Generic[P, R]):
     gradient: GradientRule | None = None
     doc: str | None = None
     _stacked_on: "Kernel[P, R] | None" = None
+    _: KW_ONLY
+    domain: str = ""
+    version: int = 0
+    computes: str = ""
+    shape: ShapeRule | None = None
+    sized_by: Sequence[int] = ()
+    elementwise: bool = False
+    random: bool = False
+    portable: bool = False
+    host_inputs: Sequence[int] | bool = ()
+    host_outputs: bool = False
+    thread_safe: bool = False
+    scope: ScopeRule | None = None
+    reaches_workspace: bool | Callable[[Any], bool] = False
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
@@ -67,27 +98,30 @@ class Kernel(Generic[P, R]):
         return f"<Kernel {self.name}>"
 
     @cached_property
-    def _signature(self) -> Signature:
+    def signature(self) -> Signature:
+        """Internal: its inputs, outputs and arguments, as its Python signature gives them."""
         try:
             return read_signature(self.function, self.outputs)
         except (TypeError, ValueError) as error:
             raise TypeError(f"operator {self.name!r}: {error}") from None
 
     @cached_property
-    def _gradient(self) -> Gradient | None:
-        """One object, so that two libraries which hold this kernel are seen to agree."""
+    def gradient_rule(self) -> Gradient | None:
+        """Internal: one object, so that two libraries which hold this kernel are seen to agree."""
         if self.gradient is None:
             return None
-        return gradient(self.name, overrides=self.overrides)(self.gradient)
+        return gradient(self.name, overrides=self.overrides, domain=self.domain)(self.gradient)
 
     @property
-    def _may_block(self) -> bool:
+    def may_block(self) -> bool:
+        """Internal: whether a call may wait for something other than the processor."""
         if self.blocks is None:
-            return not (self.pure or self._signature.is_coroutine)
+            return not (self.pure or self.signature.is_coroutine)
         return self.blocks
 
     @property
-    def _help(self) -> str:
+    def help(self) -> str:
+        """Internal: what listings say of it."""
         return inspect.cleandoc(self.doc or without_partials(self.function).__doc__ or "")
 
 

@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 SUFFIX = ".opcore.json"
 _FORMAT = 1
+Key: TypeAlias = tuple[str, str, str, int, str, str]
 
 
 class Offer(NamedTuple):
@@ -24,10 +25,15 @@ class Offer(NamedTuple):
     device_type: int = -1
     signature: str = ""
     doc: str = ""
+    domain: str = ""
+    version: int = 0
+    # A pass's stage, and the operators that it is for, with spaces between them.
+    stage: str = ""
+    operators: str = ""
 
     @property
-    def key(self) -> tuple[str, str, str, str]:
-        return self.kind, self.name, self.device, self.engine
+    def key(self) -> Key:
+        return self.kind, self.domain, self.name, self.version, self.device, self.engine
 
     def undocumented(self) -> "Offer":
         return self._replace(signature="", doc="")

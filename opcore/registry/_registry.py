@@ -20,6 +20,7 @@ from opcore._errors import (
 )
 from opcore.registry._gradient import Gradient
 from opcore.registry._kernel import Kernel
+from opcore.registry._library import Library
 from opcore.registry._shelf import Provider, Request, Shelf, is_build_label
 from opcore.registry._sources import looks_like_path
 
@@ -96,31 +97,39 @@ class Registry:
         loaded = [each for each in self._shelf.libraries() if each.state == "loaded"]
         return {str(library.source) or library.name for library in loaded}
 
-    def is_operator(self, name: str, engine: str | None = None) -> bool:
-        for library, offer in self._shelf.providers("operator", name):
+    def is_operator(self, name: str, engine: str | None = None, *, domain: str = "") -> bool:
+        for library, offer in self.providers("operator", name, domain):
             wanted = engine is None or engine in (offer.engine, offer.engine or "DEFAULT")
             if wanted and library.state != "disabled":
                 return True
         return False
 
-    def names(self, kind: str = "operator") -> list[str]:
+    def names(self, kind: str = "operator", *, domain: str = "") -> list[str]:
         """The sorted names of the operators, or of another kind of thing such as "gradient"."""
         self._shelf.settle()
-        providers = self._shelf.known_providers(kind)
+        providers = [p for p in self.known_providers(kind) if p.offer.domain == domain]
         return sorted({offer.name for library, offer in providers if library.state != "disabled"})
 
-    def kernel(self, name: str, device: str = "cpu", engine: str = "") -> Kernel[..., Any]:
-        """The kernel under exactly this key, loading its library."""
-        everywhere = self._shelf.providers("operator", name)
+    def kernel(
+        self,
+        name: str,
+        device: str = "cpu",
+        engine: str = "",
+        *,
+        domain: str = "",
+        version: int = 0,
+    ) -> Kernel[..., Any]:
+        """The kernel for this device and engine, loading its library. Version 0 is the newest."""
+        everywhere = self.kernel_providers(name, domain, version)
         here = [p for p in everywhere if p.offer.device == device and p.offer.engine == engine]
         if not here:
-            raise self._explain_missing(name, device)
+            raise self.missing_operator(name, device, domain, version)
         kernel: Kernel[..., Any] = self._take(here)
         return kernel
 
-    def gradient(self, name: str) -> Gradient | None:
+    def gradient(self, name: str, *, domain: str = "") -> Gradient | None:
         """The gradient rule of an operator, or None if it has none."""
-        providers = self._shelf.providers("gradient", name)
+        providers = self.providers("gradient", name, domain)
         return self._take(providers) if providers else None
 
     def get(self, kind: str, name: str) -> Any:
@@ -129,7 +138,7 @@ class Registry:
             return self._take(providers)
         known = self.names(kind)
         choices = f"Those provided: {', '.join(map(repr, known))}." if known else ""
-        hint = (did_you_mean(name, known) or choices) + self._silent_libraries()
+        hint = (did_you_mean(name, known) or choices) + self.silent_libraries()
         raise NetError(f"no library provides the {kind} {name!r}", hint=hint.strip())
 
     def prefer_engines(self, device_type: int, engines: Sequence[str], operator: str = "") -> None:
@@ -146,6 +155,41 @@ class Registry:
         finally:
             _default = previous
 
+    def providers(self, kind: str, name: str, domain: str = "") -> list[Provider]:
+        """Internal: the libraries that list a thing. Only those without a manifest are loaded."""
+        return [p for p in self._shelf.providers(kind, name) if p.offer.domain == domain]
+
+    def kernel_providers(self, name: str, domain: str = "", version: int = 0) -> list[Provider]:
+        """Internal: the providers, on any device, of what an operator means in a version.
+
+        An override that names no version replaces them all.
+        """
+        providers = self.providers("operator", name, domain)
+        reached = [p for p in providers if not version or p.offer.version <= version]
+        newest = max((p.offer.version for p in reached), default=0)
+        return [
+            p
+            for p in reached
+            if p.offer.version == newest or (p.offer.overrides and not p.offer.version)
+        ]
+
+    def known_providers(self, kind: str) -> list[Provider]:
+        """Internal: all providers of one kind that are known without loading anything."""
+        return self._shelf.known_providers(kind)
+
+    def libraries(self) -> list[Library]:
+        """Internal: every known library. This imports none."""
+        return self._shelf.libraries()
+
+    def complete_index(self) -> None:
+        """Internal: load the libraries that have no manifest, to learn what they provide."""
+        self._shelf.settle()
+
+    def preferred_engines(self, device_type: int, operator: str) -> list[str]:
+        """Internal: the engines to try after an operator's own."""
+        preferred = self._preferred
+        return [*preferred.get((device_type, operator), ()), *preferred.get((device_type, ""), ())]
+
     def _replace_preferences(
         self, preferences: Mapping[tuple[int, str], Sequence[str]], per_operator: bool
     ) -> None:
@@ -156,7 +200,8 @@ class Registry:
         handler = self._handler or _named_handler(os.environ.get("OPCORE_ON_LOAD_ERROR") or "warn")
         handler(error)
 
-    def _warn_once(self, message: str) -> None:
+    def warn_once(self, message: str) -> None:
+        """Internal: give a warning, unless this registry has given it before."""
         mine = object()
         if self._warned.setdefault(message, mine) is mine:
             warnings.warn(message, OpcoreWarning, stacklevel=2)
@@ -197,29 +242,36 @@ class Registry:
                 rivals.setdefault(id(library.contents.things[provider.offer.key]), provider)
         return list(rivals.values()) or [providers[0]]
 
-    def _explain_missing(self, name: str, device: str = "cpu") -> OpcoreError:
-        if offers := [p.offer for p in self._shelf.providers("operator", name)]:
+    def missing_operator(
+        self, name: str, device: str = "cpu", domain: str = "", version: int = 0
+    ) -> OpcoreError:
+        """Internal: the error for an operator that has no kernel under this key."""
+        subject = f"operator {name!r}" + (f" in the domain {domain!r}" if domain else "")
+        if offers := [p.offer for p in self.kernel_providers(name, domain, version)]:
             places = sorted(
                 {o.device + (f" (engine {o.engine})" if o.engine else "") for o in offers}
             )
             return UnknownOperatorError(
-                f"operator {name!r} has no kernel for {device} with this engine"
+                f"{subject} has no kernel for {device} with this engine"
                 if any(offer.device == device for offer in offers)
-                else f"operator {name!r} has no kernel for {device}",
+                else f"{subject} has no kernel for {device}",
                 hint=f"It exists on {', '.join(places)}.",
             )
+        if versions := [p.offer.version for p in self.providers("operator", name, domain)]:
+            hint = f"Its first version is {min(versions)}."
+            return UnknownOperatorError(f"{subject} has no version {version}", hint=hint)
         for library in self._shelf.libraries():
             # Only loading a library shows that its manifest has fallen behind its code.
             if library.state == "pending" and library.mentions(name):
                 self._shelf.load(library)
-        hint = did_you_mean(name, self.names()) + self._silent_libraries(name)
+        hint = did_you_mean(name, self.names(domain=domain)) + self.silent_libraries(name)
         in_script = list(getattr(sys.modules.get("__main__"), "__dict__", {}).values())
         if any(type(each) is Kernel and each.name == name for each in in_script):
             hint = "This program defines it: pass it to opcore.default_registry().add()."
-        return UnknownOperatorError(f"no operator {name!r}", hint=hint.strip())
+        return UnknownOperatorError(f"no {subject}", hint=hint.strip())
 
-    def _silent_libraries(self, name: str = "") -> str:
-        """The libraries that might have had what is missing, but could not say so."""
+    def silent_libraries(self, name: str = "") -> str:
+        """Internal: the libraries that might have had what is missing, but could not say so."""
         return "".join(
             f"\nIt may be in {library}, which {library.trouble}"
             for library in self._shelf.libraries()

@@ -10,15 +10,15 @@ import numpy as np
 
 from opcore._errors import NetError
 from opcore._limits import NET_DEPTH
+from opcore.compiler._arguments import parse_arguments
+from opcore.devices._devices import Device
 from opcore.proto import NetDef, OperatorDef
 from opcore.registry._kernel import Kernel
-from opcore.runtime._arguments import parse_arguments
-from opcore.runtime._cancellation import Cancellation
-from opcore.runtime._devices import Device
+from opcore.runtime.concurrency._cancellation import Cancellation
 
 if TYPE_CHECKING:
-    from opcore.runtime._net import CompiledNet
     from opcore.runtime._workspace import Workspace
+    from opcore.runtime.executor._net import CompiledNet
 
 # How many nets are being created around the one that is being created.
 _depth = ContextVar("opcore_net_depth", default=0)
@@ -85,10 +85,10 @@ class Context:
 
         It shares this operator's device, workspace and run. No blob is read or written for it.
         """
-        signature = kernel._signature
+        signature = kernel.signature
         if signature.is_async:
             raise NetError(f"{kernel.name} is asynchronous, so another kernel cannot call it")
-        keywords = parse_arguments(definition, signature, self.workspace.registry._warn_once)
+        keywords = parse_arguments(definition, signature, self.workspace.registry.warn_once)
         context = Context(definition, self.device, self._seed, self.workspace, self._current)
         return prepare_call(kernel, keywords, context)
 
@@ -97,7 +97,7 @@ def prepare_call(
     kernel: Kernel[..., Any], keywords: dict[str, Any], context: Context | None
 ) -> Callable[..., Any]:
     """A kernel as a function of its inputs. A class is instantiated here."""
-    call, signature = kernel.function, kernel._signature
+    call, signature = kernel.function, kernel.signature
     if isinstance(call, type):
         if signature.init_services:
             keywords["ctx"] = context

@@ -4,27 +4,27 @@ import itertools
 from collections.abc import Sequence
 
 from opcore.graph._liveness import last_uses
-from opcore.graph._uses import nested_operators
+from opcore.graph._uses import inner_nets, uses
 from opcore.proto import NetDef
-from opcore.runtime._blob import Blob
-from opcore.runtime._events import Event
-from opcore.runtime._operator import Operator
-from opcore.runtime._schedule import blob_uses
-from opcore.runtime._steps import Step
+from opcore.runtime.binding._operator import Operator
+from opcore.runtime.binding._steps import Step
+from opcore.runtime.blobs._blob import Blob
+from opcore.runtime.concurrency._events import Event
+from opcore.runtime.executor._schedule import blob_uses
 
 
 def free_after_last_use(
     operators: Sequence[Operator], net: NetDef, aliases: Sequence[tuple[str, str]]
 ) -> None:
     keep = [*net.external_input, *net.external_output, *itertools.chain(*aliases)]
-    reads, writes = blob_uses(operators)
+    _, writes = blob_uses(operators)
     blobs: dict[str, Blob] = {}
     for operator, written in zip(operators, writes, strict=True):
         blobs.update(zip(operator.output_names, operator.outputs, strict=True))
         # An inner net may not run, and then the value from before counts.
-        if nested_operators(operator.definition):
+        if inner_nets(operator.definition):
             keep += written
-    for index, names in last_uses(reads, writes, keep).items():
+    for index, names in last_uses([uses(each.definition) for each in operators], keep).items():
         operators[index].ufunc = None
         operators[index].step = _then_clear(operators[index].step, [blobs[name] for name in names])
 

@@ -8,8 +8,8 @@ from opcore._errors import LibraryLoadError, NetError
 from opcore.proto import OperatorDef
 from opcore.registry._kernel import Kernel
 from opcore.registry._registry import Registry
-from opcore.runtime._blob import Blob
-from opcore.runtime._chain import Chain
+from opcore.runtime.blobs._blob import Blob
+from opcore.runtime.executor._chain import Chain
 
 
 class BoundOperator(NamedTuple):

@@ -10,18 +10,18 @@ from opcore._errors import (
     UnsupportedOperatorFeature,
     did_you_mean,
 )
+from opcore.compiler._arguments import parse_arguments
+from opcore.compiler._options import ExecutorOptions
+from opcore.compiler._resolution import Resolver
+from opcore.devices._devices import Device
 from opcore.graph._uses import device_option_of
 from opcore.proto import NetDef, OperatorDef
 from opcore.registry._kernel import Kernel, has_pair
-from opcore.runtime._arguments import parse_arguments
-from opcore.runtime._async_steps import bind_async
-from opcore.runtime._blob import Blob
 from opcore.runtime._context import Context, NetState, prepare_call
-from opcore.runtime._devices import Device
-from opcore.runtime._operator import Operator, Placement, attach, locate
-from opcore.runtime._options import ExecutorOptions
-from opcore.runtime._resolution import Resolver
-from opcore.runtime._steps import Binding, Step, bind
+from opcore.runtime.binding._async_steps import bind_async
+from opcore.runtime.binding._operator import Operator, Placement, attach, locate
+from opcore.runtime.binding._steps import Binding, Step, bind
+from opcore.runtime.blobs._blob import Blob
 
 if TYPE_CHECKING:
     from opcore.runtime._workspace import Workspace
@@ -154,7 +154,7 @@ class Linker:
     def _check_arity(self, kernel: Kernel[..., Any], inputs: list[str], outputs: list[str]) -> None:
         key = kernel, len(inputs), len(outputs)
         if key not in self._sound_counts:
-            signature = kernel._signature
+            signature = kernel.signature
             if not signature.inputs.admits(len(inputs)):
                 names = f" ({', '.join(signature.input_names)})" if signature.input_names else ""
                 raise NetError(
@@ -172,10 +172,10 @@ class Linker:
         self, definition: OperatorDef, placement: Placement, inputs: list[Blob], outputs: list[Blob]
     ) -> Step:
         kernel, device = placement.kernel, placement.device
-        signature = kernel._signature
+        signature = kernel.signature
         keywords = {}
         if definition.arg or kernel not in self._needs_no_argument:
-            keywords = parse_arguments(definition, signature, self._registry._warn_once)
+            keywords = parse_arguments(definition, signature, self._registry.warn_once)
             if not definition.arg:
                 self._needs_no_argument.add(kernel)
         context = None

@@ -14,12 +14,12 @@ from opcore._fork import call_after_fork
 from opcore._weak import WeakBag
 from opcore.proto import DeviceOption, NetDef, OperatorDef, PlanDef
 from opcore.registry._registry import Registry, default_registry
-from opcore.runtime._blob import Blob
-from opcore.runtime._cancellation import Cancellation
-from opcore.runtime._handle import RunHandle
-from opcore.runtime._net import CompiledNet
-from opcore.runtime._pacing import LARGE_NET
-from opcore.runtime._plan import PlanRun
+from opcore.runtime.blobs._blob import Blob
+from opcore.runtime.concurrency._cancellation import Cancellation
+from opcore.runtime.concurrency._handle import RunHandle
+from opcore.runtime.executor._net import CompiledNet
+from opcore.runtime.executor._pacing import LARGE_NET
+from opcore.runtime.plans._plan import PlanRun
 
 
 class Workspace:
@@ -164,7 +164,7 @@ class Workspace:
 
         The keywords are `type` and the fields of `ExecutorOptions`.
         """
-        self.registry._shelf.settle()
+        self.registry.complete_index()
         definition = definition_of(net)
         if not isinstance(definition, NetDef):
             raise NetError(f"a net is a Net or a NetDef, not {type(net).__name__}")
@@ -238,7 +238,7 @@ class Workspace:
 
     def _compile(self, net: NetDef, options: Mapping[str, Any]) -> CompiledNet:
         if self.is_confined and net.arg:
-            from opcore.runtime._tracing import may_trace
+            from opcore.runtime.observers._tracing import may_trace
 
             if not may_trace(net, self, options):
                 options = {**options, "enable_tracing": False}
@@ -251,7 +251,7 @@ class Workspace:
         return compiled
 
     def _prepare(self, runnable: Any, options: Mapping[str, Any]) -> CompiledNet | PlanRun:
-        self.registry._shelf.settle()
+        self.registry.complete_index()
         found = definition_of(runnable)
         if isinstance(found, OperatorDef):
             found = [found]

@@ -10,11 +10,11 @@ import numpy as np
 from google.protobuf.message import DecodeError, EncodeError
 
 from opcore._errors import FileFormatError, OpcoreError
+from opcore.devices._devices import backend_owning
 from opcore.proto import DeviceOption, TensorProto, make_tensor, tensor_value
 from opcore.proto.caffe2_pb2 import BlobProto
-from opcore.runtime._blob import describe
-from opcore.runtime._devices import backend_owning
 from opcore.runtime._workspace import Workspace
+from opcore.runtime.blobs._blob import describe
 
 TENSOR = "Tensor"
 _STRING = "std::string"

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from opcore._errors import FileFormatError, OpcoreError
 from opcore.proto import DeviceOption
-from opcore.runtime._cancellation import Cancellation
+from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.storage._blobs import decode, encode, is_tensor, parse
 from opcore.storage._chunks import Assembly
 from opcore.storage._database import Database

@@ -10,9 +10,9 @@ import numpy as np
 from opcore._errors import MissingBlobError, NetError, OperatorError, add_note, did_you_mean
 from opcore._fork import call_after_fork
 from opcore.proto import NetDef
-from opcore.runtime._blob import describe
-from opcore.runtime._net import CompiledNet
 from opcore.runtime._workspace import Workspace
+from opcore.runtime.blobs._blob import describe
+from opcore.runtime.executor._net import CompiledNet
 from opcore.storage._checkpoints import load_blobs
 from opcore.storage._database import Database
 from opcore.storage._model_files import Source, find_parts

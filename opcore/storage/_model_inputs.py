@@ -1,7 +1,6 @@
 """Telling a net's inputs from its weights, which Caffe2's files do not do."""
 
-from opcore.graph._liveness import boundary
-from opcore.graph._uses import declared_uses
+from opcore.graph._uses import boundary_of
 from opcore.proto import NetDef
 
 # These take a weight as their first input at least as often as they take data.
@@ -13,26 +12,19 @@ _READERS_OF_WEIGHTS = (
 
 def needed_blobs(net: NetDef) -> list[str]:
     """What the net reads before it writes it."""
-    reads, writes = declared_uses(net.op)
-    written = {name for names in writes for name in names}
-    # The order of an operator's inner nets is its own affair, so what they write may come first.
-    certain = [
-        [*op.input, *(name for name in names if name not in written)]
-        for op, names in zip(net.op, reads, strict=True)
-    ]
-    return boundary(certain, writes)[0]
+    return boundary_of(net.op).needed
 
 
 def written_blobs(net: NetDef) -> set[str]:
-    return {name for names in declared_uses(net.op)[1] for name in names}
+    return set(boundary_of(net.op).written)
 
 
 def outputs_of(net: NetDef) -> list[str]:
-    """The external outputs, or else what nothing reads."""
+    """The external outputs, or else the operators' outputs that nothing reads."""
     if net.external_output:
         return list(dict.fromkeys(net.external_output))
-    written = [op.output for op in net.op]
-    return boundary(declared_uses(net.op)[0], written)[1]
+    listed = {name for op in net.op for name in op.output}
+    return [name for name in boundary_of(net.op).unread if name in listed]
 
 
 def likely_inputs(net: NetDef) -> list[str]:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from opcore._errors import OpcoreError, add_note
-from opcore.graph._liveness import boundary
-from opcore.graph._uses import nested_operators
+from opcore.graph._uses import boundary_of, inner_nets
 from opcore.proto import NetDef, OperatorDef
 from opcore.registry._kernel import Kernel
-from opcore.runtime._blob import Blob
-from opcore.runtime._net import CompiledNet
-from opcore.runtime._operator import Operator
 from opcore.runtime._workspace import Workspace
+from opcore.runtime.binding._operator import Operator
+from opcore.runtime.blobs._blob import Blob
+from opcore.runtime.executor._net import CompiledNet
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class ModelNet:
         self.rewrite: Rewrite | None = None
         if self._passes:
             self._definition.CopyFrom(net)
-            needed, _ = boundary([op.input for op in net.op], [op.output for op in net.op])
+            needed = boundary_of(net.op).needed
             self._constants = {name: None for name in needed if not workspace.blobs[name].is_empty}
             if self._constants.keys().isdisjoint(name for op in net.op for name in op.output):
                 self._apply_passes()
@@ -106,7 +105,7 @@ class ModelNet:
         net.CopyFrom(self._definition)
         del net.op[:]
         net.op.extend(self.rewrite.operators)
-        needed, _ = boundary([op.input for op in net.op], [op.output for op in net.op])
+        needed = boundary_of(net.op).needed
         net.external_input[:] = dict.fromkeys([*net.external_input, *needed])
         net.external_output[:] = self._outputs
         freeing = {"in_order": True, "free_blobs": True} if self._frees else {}
@@ -117,7 +116,7 @@ def _passes_for(net: CompiledNet, workspace: Workspace) -> list[Callable[[Loaded
     """A pass is named after an operator, so its library loads only for nets that have one."""
     registry, operators = workspace.registry, net._operators
     types = dict.fromkeys(operator.definition.type for operator in operators)
-    wanted = [name for name in types if registry._shelf.providers("model pass", name)]
+    wanted = [name for name in types if registry.providers("model pass", name)]
     if not wanted or net.options.passes or not all(map(_is_transparent, operators)):
         return []
     return list(dict.fromkeys(registry.get("model pass", name) for name in wanted))
@@ -128,4 +127,4 @@ def _is_transparent(operator: Operator) -> bool:
     placement = operator.placement
     if placement.may_block or placement.is_async or placement.kernel.aliases:
         return False
-    return placement.device.type == "cpu" and not nested_operators(operator.definition)
+    return placement.device.type == "cpu" and not inner_nets(operator.definition)

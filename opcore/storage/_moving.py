@@ -3,7 +3,7 @@
 import re
 
 from opcore._errors import NetError
-from opcore.graph._uses import nested_operators
+from opcore.graph._uses import all_operators
 from opcore.proto import DeviceOption, NetDef, caffe2_pb2
 from opcore.registry._registry import default_registry
 
@@ -18,11 +18,10 @@ def moved(net: NetDef, device: str | None) -> NetDef:
     target, copy = device_option_named(device), NetDef()
     copy.CopyFrom(net)
     _place(copy.device_option, target)
-    for outer in copy.op:
-        for operator in (outer, *nested_operators(outer)):
-            _place(operator.device_option, target)
-            if operator.type in _CROSSINGS:
-                operator.type = "Copy"
+    for operator in all_operators(copy.op):
+        _place(operator.device_option, target)
+        if operator.type in _CROSSINGS:
+            operator.type = "Copy"
     return copy
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opcore._errors import FileFormatError, NetError
-from opcore.graph._liveness import boundary
+from opcore.graph._uses import boundary_of
 from opcore.proto import NetDef, OperatorDef, make_argument
 from opcore.proto.metanet_pb2 import MetaNetDef, PredictorConsts
 from opcore.runtime._workspace import Workspace, definition_of
@@ -30,10 +30,11 @@ def save_predictor(
     if isinstance(inputs, str) or isinstance(outputs, str):
         raise NetError("a predictor's inputs and outputs are lists of names, not single names")
     input_names, output_names = list(map(str, inputs)), list(map(str, outputs))
-    writes = [op.output for op in definition.op]
-    needed, _ = boundary([op.input for op in definition.op], writes)
-    if unknown := set(output_names).difference(needed, *writes):
+    needed, optional, written, _ = boundary_of(definition.op)
+    if unknown := set(output_names).difference(needed, written):
         raise NetError(f"the net has no output {min(unknown)!r}", where=f"net {definition.name!r}")
+    # What an inner net may leave as it was counts too, such as the default of an If with no else.
+    needed += [n for n in optional if workspace.has_blob(n) and not workspace.blobs[n].is_empty]
     weights = [name for name in needed if name not in input_names]
     # Caffe2 creates the net before anything is fed, so it needs these blobs to exist.
     placeholders = placeholder_net(dict.fromkeys(input_names, (0,)))

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from opcore._errors import OpcoreError
+from opcore.devices._devices import device_of
 from opcore.frontend._operators import CreateOperator
 from opcore.proto import DeviceOption, NetDef, OperatorDef, make_argument
 from opcore.registry._kernel import Kernel, has_pair
 from opcore.registry._registry import Registry, default_registry
-from opcore.runtime._blob import describe
-from opcore.runtime._devices import device_of
 from opcore.runtime._workspace import Workspace
+from opcore.runtime.blobs._blob import describe
 from opcore.testing._check_gradient import check_gradient
 
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from opcore.graph._liveness import last_uses
-from opcore.graph._uses import nested_operators
+from opcore.graph._uses import all_operators, find_kernel, inner_nets, uses
 from opcore.proto import NetDef, OperatorDef
 
 
 def rename(operator: OperatorDef, names: Mapping[str, str]) -> None:
-    for each in operator, *nested_operators(operator):
+    for each in all_operators([operator]):
         for blobs in each.input, each.output, each.control_input:
             blobs[:] = [names.get(name, name) for name in blobs]
 
@@ -45,11 +45,9 @@ def free_early(net: NetDef, candidates: Collection[str]) -> None:
 def _endings(net: NetDef, candidates: Collection[str]) -> dict[int, list[str]]:
     keep = {*net.external_input, *net.external_output}
     for operator in net.op:
-        inner = nested_operators(operator)
-        # These reach blobs in ways, or for lengths of time, that their inputs do not show.
-        for each in (operator, *inner) if inner or operator.type == "Alias" else ():
+        # An inner net's names are not all the outer net's, so none of them is changed.
+        for each in all_operators([operator]) if inner_nets(operator) else ():
             keep.update(each.input, each.output)
-    reads = [[*operator.input, *operator.control_input] for operator in net.op]
-    endings = last_uses(reads, [operator.output for operator in net.op], keep)
+    endings = last_uses((uses(operator, find_kernel) for operator in net.op), keep)
     wanted = {i: [name for name in names if name in candidates] for i, names in endings.items()}
     return {index: names for index, names in wanted.items() if names}

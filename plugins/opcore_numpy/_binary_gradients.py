@@ -2,8 +2,8 @@
 
 import opcore
 from opcore_numpy._broadcasting import Broadcasting, result_shape, sum_to
-from opcore_numpy._common import Array, kernel, namespace, require_dtype, require_shape
 from opcore_numpy._pointwise import NUMBERS
+from opcore_numpy.kit import Array, kernel, namespace, require_dtype, require_shape
 
 
 def truncating_divide(a: Array, b: Array) -> Array:

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, fitting, kernel, namespace, require_dtype
 from opcore_numpy._pointwise import FLOAT32
+from opcore_numpy.kit import Array, fitting, kernel, namespace, require_dtype
 
 Shape: TypeAlias = tuple[int, ...]
 _TRAILING = -1

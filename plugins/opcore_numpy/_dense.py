@@ -3,7 +3,7 @@
 from math import prod
 
 import opcore
-from opcore_numpy._common import Array, canonical_axis, namespace
+from opcore_numpy.kit import Array, canonical_axis, namespace
 
 # For the operators whose guards against zero are too small for half precision.
 WIDE_FLOATS = ("float32", "float64")

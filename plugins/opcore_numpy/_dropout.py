@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 import opcore
-from opcore_numpy._common import (
+from opcore_numpy._pointwise import blocks, evaluate
+from opcore_numpy.kit import (
     FLOATS,
     Array,
     kernel,
@@ -13,7 +14,6 @@ from opcore_numpy._common import (
     require_dtype,
     require_shape,
 )
-from opcore_numpy._pointwise import blocks, evaluate
 
 
 def _require_ratio(ratio: float) -> None:

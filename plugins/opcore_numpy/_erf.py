@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opcore_numpy._common import Array
+from opcore_numpy.kit import Array
 
 # Beyond this, erf is 1 in double precision.
 _LIMIT = 6

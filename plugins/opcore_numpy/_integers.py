@@ -1,7 +1,7 @@
 """Small integer tensors, such as shapes and sizes, as Python numbers."""
 
 import opcore
-from opcore_numpy._common import INDICES, Array, dtype_name
+from opcore_numpy.kit import INDICES, Array, dtype_name
 
 
 def read_integers(what: str, x: Array) -> list[int]:

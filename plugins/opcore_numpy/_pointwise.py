@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 import opcore
-from opcore_numpy._common import FLOATS, Array, fitting, kernel, namespace, require_dtype
+from opcore_numpy.kit import FLOATS, Array, fitting, kernel, namespace, require_dtype
 
 AnyKernel: TypeAlias = opcore.Kernel[..., Any]
 # Takes the array namespace, the inputs and, by keyword, the arguments. Returns a new array.

@@ -11,7 +11,7 @@ from itertools import accumulate
 import numpy as np
 
 import opcore
-from opcore_numpy._common import INDICES, Array, dtype_name, namespace
+from opcore_numpy.kit import INDICES, Array, dtype_name, namespace
 
 
 def only_value(what: str, x: Array) -> float:

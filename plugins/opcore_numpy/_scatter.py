@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from opcore_numpy._common import Array
+from opcore_numpy.kit import Array
 
 
 def sum_at(values: Array, indices: Array, size: int, axis: int) -> Array:

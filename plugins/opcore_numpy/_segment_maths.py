@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 import opcore
-from opcore_numpy._common import FLOATS, Array, dtype_name, namespace, require_dtype, require_shape
 from opcore_numpy._rows import (
     as_matrix,
     per_row,
@@ -18,6 +17,7 @@ from opcore_numpy._rows import (
     starts_of,
     take_rows,
 )
+from opcore_numpy.kit import FLOATS, Array, dtype_name, namespace, require_dtype, require_shape
 
 Reducer = Literal["Sum", "Mean", "WeightedSum", "Max"]
 # `reduceat` walks down each column in turn, which is quick for narrow rows or within the cache.

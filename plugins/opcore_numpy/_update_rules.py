@@ -3,8 +3,8 @@
 import math
 
 import opcore
-from opcore_numpy._common import FLOATS, Array, namespace, require_dtype
 from opcore_numpy._rows import only_value
+from opcore_numpy.kit import FLOATS, Array, namespace, require_dtype
 
 
 def learning_rate(lr: Array) -> Array:

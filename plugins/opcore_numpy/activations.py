@@ -8,15 +8,6 @@ import numpy as np
 import opcore
 from opcore_numpy import _dropout
 from opcore_numpy._broadcasting import sum_to
-from opcore_numpy._common import (
-    FLOATS,
-    Array,
-    canonical_axis,
-    fitting,
-    kernel,
-    namespace,
-    require_dtype,
-)
 from opcore_numpy._erf import erf, erf_slope
 from opcore_numpy._pointwise import (
     FLOAT32,
@@ -27,6 +18,15 @@ from opcore_numpy._pointwise import (
     shaped_like,
     store,
     unary,
+)
+from opcore_numpy.kit import (
+    FLOATS,
+    Array,
+    canonical_axis,
+    fitting,
+    kernel,
+    namespace,
+    require_dtype,
 )
 
 DROPOUT = _dropout.KERNELS

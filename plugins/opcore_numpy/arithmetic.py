@@ -7,7 +7,8 @@ import numpy as np
 import opcore
 from opcore_numpy import _binary_gradients, _variadic
 from opcore_numpy._broadcasting import Broadcasting, binary, sum_to
-from opcore_numpy._common import (
+from opcore_numpy._pointwise import FLOAT32, NUMBERS
+from opcore_numpy.kit import (
     FLOATS,
     INDICES,
     Array,
@@ -17,7 +18,6 @@ from opcore_numpy._common import (
     require_dtype,
     require_shape,
 )
-from opcore_numpy._pointwise import FLOAT32, NUMBERS
 
 BINARY_GRADIENTS = _binary_gradients.KERNELS
 VARIADIC = _variadic.KERNELS

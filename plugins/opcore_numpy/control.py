@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import opcore
-from opcore.proto import NetDef
+from opcore.proto import NetDef, OperatorDef
 
 
 def _is_true(condition: object) -> bool:
@@ -78,7 +78,14 @@ def has_scope(scope: object) -> object:
     return np.array([bool(_frames(scope))])
 
 
-@opcore.op("Do", outputs=(1, None), inplace=True)
+def _do_scope(definition: OperatorDef) -> dict[str, str]:
+    outer = dict(enumerate([*definition.input[:-1], *definition.output[:-1]]))
+    inner = [s.decode() for a in definition.arg if a.name == "inner_blobs" for s in a.strings]
+    indices = [i for a in definition.arg if a.name == "outer_blobs_idx" for i in a.ints]
+    return {name: outer[i] for name, i in zip(inner, indices, strict=False) if i in outer}
+
+
+@opcore.op("Do", outputs=(1, None), inplace=True, scope=_do_scope)
 class Do:
     """Run a net in a workspace of its own, where only the bound blobs are visible."""
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, kernel, require_shape
 from opcore_numpy._rows import (
     require_lengths,
     require_naturals,
@@ -11,6 +10,7 @@ from opcore_numpy._rows import (
     row_count,
     starts_of,
 )
+from opcore_numpy.kit import Array, kernel, require_shape
 
 
 def _offsets(lengths: Array) -> Array:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 import opcore
-from opcore_numpy._common import (
+from opcore_numpy._dense import NEGLIGIBLE, WIDE_FLOATS, abs_slope, as_matrix, at_least, reshaped
+from opcore_numpy._pointwise import BLOCK, FLOAT32, buffer_like
+from opcore_numpy.kit import (
     FLOATS,
     Array,
     canonical_axis,
@@ -17,8 +19,6 @@ from opcore_numpy._common import (
     require_dtype,
     require_shape,
 )
-from opcore_numpy._dense import NEGLIGIBLE, WIDE_FLOATS, abs_slope, as_matrix, at_least, reshaped
-from opcore_numpy._pointwise import BLOCK, FLOAT32, buffer_like
 
 _FEW_ROWS, _FEW_SAMPLES = 32, 16
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 import opcore
 from opcore_numpy._broadcasting import binary
-from opcore_numpy._common import (
+from opcore_numpy._pointwise import NUMBERS, unary
+from opcore_numpy.kit import (
     FLOATS,
     INDICES,
     Array,
@@ -16,7 +17,6 @@ from opcore_numpy._common import (
     require_dtype,
     require_shape,
 )
-from opcore_numpy._pointwise import NUMBERS, unary
 
 _BOOL = ("bool",)
 

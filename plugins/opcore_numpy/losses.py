@@ -4,7 +4,8 @@ from math import prod
 from typing import Any, Literal, TypedDict, Unpack
 
 import opcore
-from opcore_numpy._common import (
+from opcore_numpy._dense import WIDE_FLOATS, as_matrix, at_least, reshaped
+from opcore_numpy.kit import (
     FLOATS,
     INDICES,
     Array,
@@ -15,7 +16,6 @@ from opcore_numpy._common import (
     require_dtype,
     require_shape,
 )
-from opcore_numpy._dense import WIDE_FLOATS, as_matrix, at_least, reshaped
 
 # Smaller probabilities are raised to this, so that their logarithm stays finite.
 _LEAST_PROBABILITY = 1e-20

@@ -7,7 +7,6 @@ learning rate is negative.
 import math
 
 import opcore
-from opcore_numpy._common import FLOATS, Array, fitting, kernel, namespace, require_dtype
 from opcore_numpy._rows import only_value
 from opcore_numpy._update_rules import (
     adadelta_step,
@@ -16,6 +15,7 @@ from opcore_numpy._update_rules import (
     learning_rate,
     shaped,
 )
+from opcore_numpy.kit import FLOATS, Array, fitting, kernel, namespace, require_dtype
 
 _FIRST_TWO = {0: 0, 1: 1}
 _FIRST_THREE = {0: 0, 1: 1, 2: 2}

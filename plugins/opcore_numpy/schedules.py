@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, kernel, namespace, require_dtype
 from opcore_numpy._policies import AFTER_WARMUP, POLICIES
 from opcore_numpy._rows import only_value
+from opcore_numpy.kit import Array, kernel, namespace, require_dtype
 
 _Schedule = Callable[[int], float]
 _POSITIVE = ("stepsize", "period")

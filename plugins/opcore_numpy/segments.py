@@ -11,7 +11,6 @@ from itertools import product
 from typing import Any, Unpack
 
 import opcore
-from opcore_numpy._common import Array, kernel, namespace, require_dtype, require_shape
 from opcore_numpy._rows import as_matrix, require_naturals, row_count, take_rows
 from opcore_numpy._segment_maths import (
     Grouping,
@@ -22,6 +21,7 @@ from opcore_numpy._segment_maths import (
     reduce,
     spread,
 )
+from opcore_numpy.kit import Array, kernel, namespace, require_dtype, require_shape
 
 _GROUPINGS: dict[str, tuple[Grouping, str, str]] = {
     "Lengths": (by_lengths, "lengths", "in runs of the given lengths"),

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 import numpy as np
 
 import opcore
-from opcore_numpy._common import FLOATS, Array, kernel, namespace, require_dtype
 from opcore_numpy._rows import (
     as_matrix,
     group_indices,
@@ -30,6 +29,7 @@ from opcore_numpy._update_rules import (
     learning_rate,
     shaped,
 )
+from opcore_numpy.kit import FLOATS, Array, kernel, namespace, require_dtype
 
 _FIRST_TWO = {0: 0, 1: 1}
 _FIRST_THREE = {0: 0, 1: 1, 2: 2}

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, kernel
+from opcore_numpy.kit import Array, kernel
 
 
 def _each(function: Callable[[bytes], Any], x: Array) -> Array:

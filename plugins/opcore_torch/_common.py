@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar, Unpack
 
 import opcore
-from opcore_numpy import _common
+from opcore_numpy import kit
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -19,6 +19,6 @@ def kernel(
     defaults: opcore.KernelOptions = {
         "arrays": "torch",
         "devices": DEVICES,
-        "input_errors": (*_common.INPUT_ERRORS, RuntimeError),
+        "input_errors": (*kit.INPUT_ERRORS, RuntimeError),
     }
-    return _common.kernel(name, **(defaults | options))
+    return kit.kernel(name, **(defaults | options))

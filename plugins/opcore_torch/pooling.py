@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 import opcore
-from opcore_numpy._common import FLOATS, require_dtype, require_shape
+from opcore_numpy.kit import FLOATS, require_dtype, require_shape
 from opcore_torch import _sliding
 from opcore_torch._common import OPCORE_REQUIRES as OPCORE_REQUIRES
 from opcore_torch._common import kernel

@@ -4,7 +4,6 @@ import pytest
 
 from opcore.graph._chains import chains, inference_groups, parents_between
 from opcore.graph._dependencies import dependencies, reduce_transitively
-from opcore.graph._liveness import boundary, last_uses
 
 
 def uses(*operators):
@@ -85,11 +84,3 @@ def test_inference_groups_alternate_between_synchronous_and_asynchronous_work():
     groups = inference_groups(parents, [False, True, True, False, False], lambda a, b: b == 2)
     assert groups == [[0, 3], [1, 2], [4]]
     assert parents_between(groups, parents) == [[], [0], [0, 1]]
-
-
-def test_only_true_intermediates_have_a_last_use():
-    assert last_uses(*uses("xw>a", "a>b", "ab>c", "cw>w", "c>d"), keep="b") == {2: ["a"], 4: ["c"]}
-
-
-def test_the_boundary_is_what_is_needed_and_what_is_left_unread():
-    assert boundary(*uses("xw>a", "a>bc", "bw>w")) == (["x", "w"], ["c", "w"])

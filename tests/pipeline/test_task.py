@@ -8,7 +8,7 @@ from opcore.pipeline.net_builder import ops
 from opcore.pipeline.schema import Struct
 from opcore.pipeline.session import LocalSession
 from opcore.pipeline.task import Cluster, Node, SetupNets, Task, TaskGroup, final_output
-from opcore.runtime import _exits
+from opcore.runtime.plans import _exits
 
 
 def call(function, *arguments):

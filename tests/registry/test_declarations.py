@@ -123,7 +123,7 @@ def halves(x, *, by: "Sequence[int]", step: int = 1) -> "Halves":
 def test_a_partial_has_its_functions_annotations_and_help(opcore_registry):
     kernel = opcore.op("Halves")(functools.partial(halves, step=2))
     assert run_op(kernel, [np.array(5)], {"by": [1]}, outputs=2) == [3, 7]
-    assert kernel._help == "Cut in two."
+    assert kernel.help == "Cut in two."
 
 
 def test_an_object_may_be_an_asynchronous_kernel(opcore_registry):
@@ -136,7 +136,7 @@ def test_an_object_may_be_an_asynchronous_kernel(opcore_registry):
 
 def test_a_partial_of_a_class_is_refused():
     with pytest.raises(TypeError, match="write a subclass"):
-        opcore.op("Part")(functools.partial(LateArgument))._signature  # noqa: B018
+        opcore.op("Part")(functools.partial(LateArgument)).signature  # noqa: B018
 
 
 def test_adding_a_kernel_again_replaces_it(opcore_registry):

@@ -6,7 +6,7 @@ import pytest
 
 import opcore
 from harness import NET_TYPES, PATIENCE, THREADED, increment, net_of, workspace_with
-from opcore.runtime import _lanes
+from opcore.runtime.executor import _lanes
 
 pytestmark = pytest.mark.timeout(3 * PATIENCE)
 

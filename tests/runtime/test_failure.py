@@ -12,7 +12,7 @@ import pytest
 
 import opcore
 from harness import NET_TYPES, PATIENCE, THREADED, increment, net_of, operator, workspace_with
-from opcore.runtime import _supervision
+from opcore.runtime.concurrency import _supervision
 
 pytestmark = pytest.mark.timeout(3 * PATIENCE)
 

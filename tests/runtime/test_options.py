@@ -2,8 +2,8 @@ import pytest
 
 import opcore
 from harness import NET_TYPES, increment, net_of, workspace_with
+from opcore.compiler import _options
 from opcore.proto import make_argument
-from opcore.runtime import _options
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import pytest
 
 import opcore
 from harness import NET_TYPES, PATIENCE, THREADED, increment, net_of, operator, workspace_with
-from opcore.runtime import _lanes, _pacing
+from opcore.runtime.executor import _lanes, _pacing
 
 
 def meeting(parties, **options):

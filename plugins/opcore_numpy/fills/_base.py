@@ -13,8 +13,8 @@ from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, kernel
 from opcore_numpy._integers import read_sizes
+from opcore_numpy.kit import Array, kernel
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 import opcore
 from opcore.proto import TensorProto, from_data_type
-from opcore_numpy._common import Array, dtype_name
 from opcore_numpy.fills._base import Fill, ShapeArguments, fill, only_value
+from opcore_numpy.kit import Array, dtype_name
 
 _DTYPE_OF_VALUE: dict[type, type] = {float: np.float32, int: np.int64, bytes: object}
 # For each kind of stored value, its name and the kinds of dtype that it may become.

@@ -7,8 +7,8 @@ import numpy as np
 
 import opcore
 from opcore.proto import TensorProto, from_data_type
-from opcore_numpy._common import FLOATS, INDICES, Array, kernel, require_dtype, require_shape
 from opcore_numpy.fills._base import Fill, ShapeArguments, fill, only_value
+from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, require_dtype, require_shape
 
 
 def _uniform(ctx: opcore.Context, shape: tuple[int, ...], low: float, high: float) -> Array:

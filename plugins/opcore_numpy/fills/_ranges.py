@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 import opcore
-from opcore_numpy._common import FLOATS, INDICES, Array, kernel, require_dtype
 from opcore_numpy.fills._base import Fill, fill, only_value
+from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, require_dtype
 
 
 @fill("RangeFill")

@@ -1,8 +1,8 @@
 """Operators that treat each channel on its own. They serve NumPy and torch alike."""
 
 import opcore
-from opcore_numpy._common import FLOATS, Array, kernel, namespace, require_dtype, require_shape
 from opcore_numpy.images._layout import Order, channel_axis
+from opcore_numpy.kit import FLOATS, Array, kernel, namespace, require_dtype, require_shape
 
 
 def _by_channel(what: str, values: Array, x: Array, order: Order) -> Array:

@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 import opcore
-from opcore_numpy._common import Array
+from opcore_numpy.kit import Array
 
 Order: TypeAlias = Literal["NCHW", "NHWC"]
 

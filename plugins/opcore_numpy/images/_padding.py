@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias, TypedDict, Unpack
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, kernel
 from opcore_numpy._scatter import sum_at
 from opcore_numpy.images._layout import Order, spatial_axes
+from opcore_numpy.kit import Array, kernel
 
 _Mode: TypeAlias = Literal["constant", "reflect", "edge"]
 

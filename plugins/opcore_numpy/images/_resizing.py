@@ -10,9 +10,9 @@ from typing import TypedDict, Unpack
 import numpy as np
 
 import opcore
-from opcore_numpy._common import FLOATS, Array, kernel, require_dtype, require_shape
 from opcore_numpy._scatter import sum_at
 from opcore_numpy.images._layout import Order, spatial_axes
+from opcore_numpy.kit import FLOATS, Array, kernel, require_dtype, require_shape
 
 
 class _Scaling(TypedDict, total=False):

@@ -1,7 +1,7 @@
 """Checks of index, length and mask inputs."""
 
 import opcore
-from opcore_numpy._common import INDICES, Array, dtype_name
+from opcore_numpy.kit import INDICES, Array, dtype_name
 
 
 def require_rank(what: str, x: Array, ndim: int) -> None:

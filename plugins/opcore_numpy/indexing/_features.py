@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 import opcore
-from opcore_numpy._common import FLOATS, INDICES, Array, kernel, require_dtype, require_shape
 from opcore_numpy.indexing._checks import (
     require_indices,
     require_lengths,
     require_rank,
     single_integer,
 )
+from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, require_dtype, require_shape
 
 # Box-Cox raises smaller values to this, so that their logarithm exists.
 _BOX_COX_FLOOR = 1e-6

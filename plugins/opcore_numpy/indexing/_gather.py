@@ -6,9 +6,9 @@ import numpy as np
 
 import opcore
 from opcore.proto import make_argument
-from opcore_numpy._common import Array, canonical_axis, fitting, kernel, require_shape
 from opcore_numpy._scatter import sum_at
 from opcore_numpy.indexing._checks import require_indices, require_integers, require_rank
+from opcore_numpy.kit import Array, canonical_axis, fitting, kernel, require_shape
 
 
 def _gather_rule(g: opcore.Backward) -> None:

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 import opcore
-from opcore_numpy._common import (
+from opcore_numpy.indexing._checks import require_integers, require_lengths, require_rank
+from opcore_numpy.kit import (
     FLOATS,
     Array,
     canonical_axis,
@@ -16,7 +17,6 @@ from opcore_numpy._common import (
     require_dtype,
     require_shape,
 )
-from opcore_numpy.indexing._checks import require_integers, require_lengths, require_rank
 
 _TRIANGLES = {
     "upper": np.greater,

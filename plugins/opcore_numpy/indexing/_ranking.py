@@ -3,7 +3,8 @@
 import numpy as np
 
 import opcore
-from opcore_numpy._common import (
+from opcore_numpy.indexing._checks import require_indices, require_rank, single_integer
+from opcore_numpy.kit import (
     FLOATS,
     INDICES,
     Array,
@@ -12,7 +13,6 @@ from opcore_numpy._common import (
     require_dtype,
     require_shape,
 )
-from opcore_numpy.indexing._checks import require_indices, require_rank, single_integer
 
 
 def _largest(rows: Array, k: int) -> Array:

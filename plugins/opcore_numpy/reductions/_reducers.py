@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
-from opcore_numpy._common import (
+from opcore_numpy._dense import NEGLIGIBLE, WIDE_FLOATS, abs_slope, at_least
+from opcore_numpy.kit import (
     FLOATS,
     INDICES,
     Array,
@@ -12,7 +13,6 @@ from opcore_numpy._common import (
     dtype_name,
     namespace,
 )
-from opcore_numpy._dense import NEGLIGIBLE, WIDE_FLOATS, abs_slope, at_least
 
 Axes: TypeAlias = tuple[int, ...]
 NUMBERS = FLOATS + INDICES

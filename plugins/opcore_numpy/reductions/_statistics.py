@@ -5,7 +5,8 @@ from math import prod
 from typing import Literal
 
 import opcore
-from opcore_numpy._common import (
+from opcore_numpy._dense import NEGLIGIBLE, WIDE_FLOATS, abs_slope, at_least, reshaped
+from opcore_numpy.kit import (
     FLOATS,
     INDICES,
     Array,
@@ -14,7 +15,6 @@ from opcore_numpy._common import (
     namespace,
     require_dtype,
 )
-from opcore_numpy._dense import NEGLIGIBLE, WIDE_FLOATS, abs_slope, at_least, reshaped
 from opcore_numpy.reductions._reducers import (
     count_over,
     divide,

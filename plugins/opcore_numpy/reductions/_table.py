@@ -5,7 +5,8 @@ from math import inf, prod
 from typing import Any, TypeAlias
 
 import opcore
-from opcore_numpy._common import (
+from opcore_numpy._dense import reshaped
+from opcore_numpy.kit import (
     FLOATS,
     INDICES,
     Array,
@@ -15,7 +16,6 @@ from opcore_numpy._common import (
     namespace,
     require_dtype,
 )
-from opcore_numpy._dense import reshaped
 from opcore_numpy.reductions._reducers import (
     NUMBERS,
     REDUCERS,

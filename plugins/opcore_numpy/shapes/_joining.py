@@ -6,7 +6,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 import opcore
-from opcore_numpy._common import (
+from opcore_numpy._integers import read_sizes
+from opcore_numpy.kit import (
     INDICES,
     Array,
     canonical_axis,
@@ -15,7 +16,6 @@ from opcore_numpy._common import (
     namespace,
     require_dtype,
 )
-from opcore_numpy._integers import read_sizes
 
 _CHANNEL_AXES = {"NCHW": 1, "NHWC": 3}
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, canonical_axis, dtype_name, kernel, namespace
 from opcore_numpy._integers import read_integers, read_sizes
+from opcore_numpy.kit import Array, canonical_axis, dtype_name, kernel, namespace
 
 
 def _setting(name: str, given: Array | None, argument: int | None) -> int:

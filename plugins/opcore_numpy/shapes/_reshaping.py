@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, dtype_name, kernel
 from opcore_numpy._integers import read_integers
+from opcore_numpy.kit import Array, dtype_name, kernel
 
 _RESTORE_SHAPE = "ResizeLike(dy0, x0) -> dx0"
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from types import EllipsisType
 
 import opcore
-from opcore_numpy._common import Array, kernel, namespace, require_shape
 from opcore_numpy._integers import read_integers
+from opcore_numpy.kit import Array, kernel, namespace, require_shape
 
 
 def _box(

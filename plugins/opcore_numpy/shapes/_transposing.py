@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import opcore
-from opcore_numpy._common import Array, kernel, namespace
+from opcore_numpy.kit import Array, kernel, namespace
 
 
 def _transpose_gradient(g: opcore.Backward) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 import opcore
 from opcore.proto import TensorProto, from_data_type
-from opcore_numpy._common import Array, dtype_name, kernel, namespace, require_dtype
+from opcore_numpy.kit import Array, dtype_name, kernel, namespace, require_dtype
 
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 

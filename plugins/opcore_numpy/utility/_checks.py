@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import opcore
-from opcore_numpy._common import FLOATS, INDICES, Array, kernel, namespace, require_dtype
+from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, namespace, require_dtype
 
 
 @kernel("HasElements")

@@ -3,7 +3,7 @@
 import numpy as np
 
 import opcore
-from opcore_numpy._common import Array, fitting, kernel, namespace
+from opcore_numpy.kit import Array, fitting, kernel, namespace
 
 
 def _identity(x: Array) -> Array:

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 import opcore
-from opcore_numpy._common import FLOATS, Array, kernel, require_dtype
+from opcore_numpy.kit import FLOATS, Array, kernel, require_dtype
 
 _DEFAULT_LIMIT = 1000
 # What would lead out of the folder, or is no part of a file's name on some system.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 import opcore
 from opcore.proto import caffe2_pb2
-from opcore_numpy._common import Array, kernel
+from opcore_numpy.kit import Array, kernel
 from opcore_torch._common import OPCORE_REQUIRES as _TORCH
 
 _ON_THE_CPU = 'To run on the CPU, give `opcore run` --device cpu, or `opcore.load` device="cpu".'

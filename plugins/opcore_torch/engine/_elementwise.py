@@ -12,7 +12,7 @@ from torch import from_numpy
 # The array type is imported for what it sets up in the process.
 import opcore_torch.arrays  # noqa: F401
 from opcore_numpy import _variadic, activations
-from opcore_numpy._common import Array, fitting
+from opcore_numpy.kit import Array, fitting
 from opcore_torch._process import match_thread_count
 from opcore_torch.engine._declare import variant
 

@@ -5,7 +5,7 @@ from torch import Tensor
 
 import opcore
 from opcore_numpy import linalg
-from opcore_numpy._common import fitting
+from opcore_numpy.kit import fitting
 from opcore_torch._products import product
 from opcore_torch.engine._declare import variant
 

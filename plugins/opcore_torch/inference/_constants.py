@@ -9,7 +9,7 @@ import torch
 
 import opcore
 from opcore.proto import OperatorDef
-from opcore_numpy._common import Array
+from opcore_numpy.kit import Array
 from opcore_torch.inference._kernels import Filter
 
 # What exporters put between a stored weight and its use. Nothing else is ever computed ahead,

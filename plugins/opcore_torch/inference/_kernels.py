@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 import opcore
-from opcore_numpy._common import require_dtype, require_shape
+from opcore_numpy.kit import require_dtype, require_shape
 from opcore_torch import _convolve, _geometry
 from opcore_torch._common import kernel
 from opcore_torch._process import return_freed_memory

@@ -12,7 +12,7 @@ import torch
 
 import opcore
 from opcore.proto import OperatorDef, argument_value, make_argument
-from opcore_numpy._common import Array
+from opcore_numpy.kit import Array
 from opcore_torch._products import suits_onednn
 from opcore_torch.inference._constants import Constants
 from opcore_torch.inference._stages import FusedStage, Image, Stage, emit, with_arguments

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opcore.proto import OperatorDef, make_argument
-from opcore_numpy._common import Array
+from opcore_numpy.kit import Array
 from opcore_torch.inference._constants import Constants
 
 

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 import opcore
-from opcore_numpy._common import FLOATS, require_dtype, require_shape
+from opcore_numpy.kit import FLOATS, require_dtype, require_shape
 from opcore_torch._geometry import Order, is_channels_last
 
 

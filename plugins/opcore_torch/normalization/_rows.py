@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 import opcore
-from opcore_numpy._common import FLOATS, canonical_axis, require_dtype
+from opcore_numpy.kit import FLOATS, canonical_axis, require_dtype
 from opcore_torch._common import kernel
 from opcore_torch.normalization._checks import require_like, vectors
 

@@ -100,6 +100,6 @@ class OpSchema:
         if not opcore.IsOperator(name):
             return None
         kernel = opcore.default_registry().kernel(name)
-        inputs, outputs = kernel._signature.inputs, kernel._signature.outputs
+        inputs, outputs = kernel.signature.inputs, kernel.signature.outputs
         limits = inputs.least, inputs.most, outputs.least, outputs.most
-        return OpSchema(kernel._help, *(2**31 - 1 if each is None else each for each in limits))
+        return OpSchema(kernel.help, *(2**31 - 1 if each is None else each for each in limits))

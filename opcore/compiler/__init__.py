@@ -1,0 +1,1 @@
+"""From a net's definition to a program that can be run."""

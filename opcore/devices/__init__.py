@@ -1,0 +1,1 @@
+"""What a backend supplies, and finding the backend of a device or a value."""

@@ -1,0 +1,21 @@
+"""How a library declares a pass: a function that improves a graph."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+Stage: TypeAlias = Literal["source", "simplify", "fuse", "clean", "hot"]
+# In the order in which they run.
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+
+class Pass(NamedTuple):
+    """A function that edits a `Graph` or returns another. docs/plugins.md describes the fields."""
+
+    function: Callable[[Any], Any]
+    stage: Stage = "simplify"
+    # Within a stage, lower numbers run first.
+    order: int = 0
+    # Whether every value that it leaves has the same bits as before.
+    exact: bool = False
+    # If any are named, its library is imported only for a graph that has one of them.
+    operators: Sequence[str] = ()

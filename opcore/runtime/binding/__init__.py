@@ -1,0 +1,1 @@
+"""Binding a program's kernels to blobs."""

@@ -1,0 +1,1 @@
+"""Blobs, and who may write to their memory."""

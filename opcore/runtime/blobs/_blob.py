@@ -1,0 +1,93 @@
+"""A blob: the cell that holds one value, to which operators are bound when a net is created."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+from google.protobuf.message import Message
+
+from opcore._errors import MissingBlobError, OpcoreError
+from opcore.devices._devices import backend_of, backend_owning, device_of
+from opcore.proto import DeviceOption
+from opcore.registry._registry import Registry, default_registry
+
+
+class _Empty:
+    """Not None, which would make an empty blob pass for an optional input that was left out."""
+
+    def __repr__(self) -> str:
+        return "<no value>"
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("the blob holds no value")
+
+
+EMPTY = _Empty()
+
+
+class Blob:
+    """`feed` and `fetch` copy. `value` is the thing itself, for kernels that use a workspace."""
+
+    __slots__ = ("__weakref__", "_registry", "name", "value")
+
+    def __init__(self, name: str, registry: Registry | None = None) -> None:
+        self.name = name
+        self.value: Any = EMPTY
+        self._registry = registry
+
+    def __repr__(self) -> str:
+        return f"<Blob {self.name!r}: {describe(self.value)}>"
+
+    @property
+    def is_empty(self) -> bool:
+        return self.value is EMPTY
+
+    def clear(self) -> None:
+        self.value = EMPTY
+
+    def feed(self, value: Any, device_option: DeviceOption | None = None) -> None:
+        """Store a copy of an array, number or list. Text becomes bytes; other objects are kept."""
+        try:
+            value = _stored_form(value)
+        except (ValueError, OverflowError) as error:
+            raise OpcoreError(f"blob {self.name!r} cannot hold that value: {error}") from error
+        if device_option and device_option.device_type and isinstance(value, np.ndarray):
+            registry = self._registry or default_registry()
+            device = device_of(device_option, registry)
+            value = backend_of(device, registry).to_device(value, device.id)
+        self.value = value
+
+    def fetch(self) -> Any:
+        """A copy of a tensor, in host memory. Any other object is returned itself."""
+        value = self.value
+        if isinstance(value, np.ndarray):
+            return value.copy()
+        if value is EMPTY:
+            raise MissingBlobError(f"blob {self.name!r} holds no value: nothing has written it")
+        backend = backend_owning(value, self._registry or default_registry())
+        return backend.to_host(value) if backend else value
+
+
+def _stored_form(value: Any) -> Any:
+    if type(value) is np.ndarray and value.dtype.kind in "fiub" and value.dtype.isnative:
+        return value.copy()
+    if isinstance(value, Message):
+        return value.SerializeToString()
+    if isinstance(value, str | bytes):
+        return _as_bytes(value)
+    if not isinstance(value, int | float | list | tuple) and not hasattr(value, "__array__"):
+        return value
+    array = np.asarray(value)
+    if array.dtype.kind in "SUTO":
+        # From the value itself, since NumPy's own string types drop trailing zero bytes.
+        return np.array(np.frompyfunc(_as_bytes, 1, 1)(np.array(value, object)), object, order="C")
+    return array.astype(array.dtype if array.dtype.isnative else array.dtype.newbyteorder(), "C")
+
+
+def _as_bytes(item: Any) -> Any:
+    return item.encode(errors="surrogateescape") if isinstance(item, str) else item
+
+
+def describe(value: Any) -> str:
+    if hasattr(value, "dtype") and hasattr(value, "shape"):
+        return f"{'string' if value.dtype == object else value.dtype}{list(value.shape)}"
+    return "no value" if value is EMPTY else type(value).__name__

@@ -1,0 +1,1 @@
+"""What any run needs from threads: tokens, timers, events and pools."""

@@ -1,0 +1,1 @@
+"""The one executor core, which runs a net's chains on any backend."""

@@ -1,0 +1,112 @@
+"""Watching a run. A net with no observer runs its steps bare."""
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from opcore._errors import add_note, summarize
+from opcore.devices._devices import Device, Stream
+from opcore.proto import OperatorDef
+from opcore.runtime.binding._operator import Operator
+from opcore.runtime.binding._steps import Step
+from opcore.runtime.concurrency._events import Event
+
+# The stream on which the scheduler is launching a chain, with its number.
+current_stream: ContextVar[tuple[int, Stream] | None] = ContextVar("opcore_stream", default=None)
+
+
+class OperatorInfo(NamedTuple):
+    """An operator as observers see it. `stream` is None for one that runs on the host."""
+
+    position: int
+    definition: OperatorDef
+    engine: str
+    device: Device
+    chain: int
+    is_async: bool
+    stream: int | None = None
+
+
+class Observer:
+    """Override the methods you need. Those about operators are called from several threads."""
+
+    # Whether an operator on a stream is waited for before it is reported as finished.
+    waits_for_devices = False
+
+    def run_started(self, net_name: str) -> None:
+        pass
+
+    def operator_started(self, operator: OperatorInfo) -> None:
+        pass
+
+    def operator_finished(self, operator: OperatorInfo) -> None:
+        """Follows every `operator_started`, also when the operator has failed."""
+
+    def run_finished(self, net_name: str, error: BaseException | None) -> None:
+        pass
+
+
+def observed(step: Step, operator: Operator, chain: int, observers: Sequence[Observer]) -> Step:
+    placement = operator.placement
+    on_host = OperatorInfo(
+        operator.index,
+        operator.definition,
+        placement.kernel.engine,
+        placement.device,
+        chain,
+        placement.is_async,
+    )
+    waits = any(observer.waits_for_devices for observer in observers)
+
+    def observed_step() -> Event | None:
+        launch = current_stream.get() if placement.backend else None
+        info = on_host._replace(stream=launch[0]) if launch else on_host
+
+        def report(error: BaseException | None) -> BaseException | None:
+            """The error to go on with: the kernel's comes before an observer's."""
+            try:
+                tell(observers, "operator_finished", info)
+            except Exception as other:
+                if error is None:
+                    return other
+                add_note(error, f"an observer also met {summarize(other)}")
+            return error
+
+        try:
+            tell(observers, "operator_started", info)
+            event = step()
+            if launch and waits:
+                launch[1].record().synchronize()
+        except BaseException as error:
+            report(error)
+            raise
+        if event is None:
+            tell(observers, "operator_finished", info)
+            return None
+        # The scheduler gets an event of its own, so that a run never ends before its reports.
+        reported = Event()
+
+        def pass_on(ended: Event) -> None:
+            error = report(ended.exception)
+            if error is None:
+                reported.succeed()
+            else:
+                reported.fail(error)
+
+        event.add_callback(pass_on)
+        return reported
+
+    return observed_step
+
+
+def tell(observers: Sequence[Observer], method: str, *arguments: object) -> None:
+    """Every observer is told, even if one raises. The first error then fails the run."""
+    errors = []
+    for observer in observers:
+        try:
+            getattr(observer, method)(*arguments)
+        except Exception as error:
+            add_note(error, f"in the observer {type(observer).__name__}")
+            errors.append(error)
+    if errors:
+        raise errors[0]

@@ -1,0 +1,1 @@
+"""Running plans of execution steps."""
