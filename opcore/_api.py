@@ -44,6 +44,7 @@ from opcore.frontend._steps import Plan as Plan
 from opcore.frontend._steps import execution_step as execution_step
 from opcore.frontend._steps import to_execution_step as to_execution_step
 from opcore.graph._types import TensorType as TensorType
+from opcore.graph._uses import boundary as boundary
 from opcore.registry._calls import GetImportedOpsLibraries as GetImportedOpsLibraries
 from opcore.registry._calls import InitOpsLibrary as InitOpsLibrary
 from opcore.registry._calls import IsOperator as IsOperator

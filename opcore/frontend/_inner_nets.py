@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from opcore.frontend._blob_reference import BlobReference
-from opcore.graph._uses import boundary_of
+from opcore.graph._uses import boundary
 from opcore.proto import OperatorDef
 
 
 def reads_and_writes(operators: Sequence[OperatorDef]) -> tuple[list[str], list[str]]:
     """What they read before writing it, and all that they write."""
-    edge = boundary_of(operators)
+    edge = boundary(operators)
     return edge.needed, edge.written
 
 

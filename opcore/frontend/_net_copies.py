@@ -7,7 +7,7 @@ from opcore._errors import NetError
 from opcore.frontend._blob_reference import BlobReference, full_name
 from opcore.frontend._net_blobs import NetBlobs
 from opcore.frontend._net_records import NetRecords
-from opcore.graph._uses import boundary_of
+from opcore.graph._uses import boundary
 from opcore.proto import DeviceOption, NetDef, OperatorDef
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class NetCopies(NetRecords):
             if remap_funcs and operator.type in remap_funcs:
                 remap_funcs[operator.type](operator, f"{name}/" if name else "", names)
         if update_external_list:
-            edge = boundary_of(copy.op)
+            edge = boundary(copy.op)
             copy.external_input[:], copy.external_output[:] = edge.needed, edge.unread
         clone = Net(copy, inplace=True)
         clone._attributes = {key: list(values) for key, values in self._attributes.items()}

@@ -81,7 +81,7 @@ def _add_inner_uses(found: Uses, nets: list[list[Uses]], scope: Mapping[str, str
     def outer(names: Iterable[str]) -> list[str]:
         return list(names) if scope is None else [scope[name] for name in names if name in scope]
 
-    edges = [boundary(net) for net in nets]
+    edges = [boundary_of_uses(net) for net in nets]
     # The kernel decides the order of its nets, so what one of them makes may precede any read.
     made = {name for edge in edges for name in edge.written if name not in edge.needed}
     for edge in edges:
@@ -93,7 +93,7 @@ def _add_inner_uses(found: Uses, nets: list[list[Uses]], scope: Mapping[str, str
         found.aliases.extend((visible[0], other) for other in visible[1:])
 
 
-def boundary(operators: Iterable[Uses]) -> Boundary:
+def boundary_of_uses(operators: Iterable[Uses]) -> Boundary:
     needed: dict[str, None] = {}
     optional: dict[str, None] = {}
     written: dict[str, None] = {}
@@ -110,9 +110,9 @@ def boundary(operators: Iterable[Uses]) -> Boundary:
     return Boundary(list(needed), only_optional, list(written), list(unread))
 
 
-def boundary_of(operators: Iterable[OperatorDef]) -> Boundary:
+def boundary(operators: Iterable[OperatorDef]) -> Boundary:
     """What operators need from outside and leave behind, through their inner nets too."""
-    return boundary(map(uses, operators))
+    return boundary_of_uses(map(uses, operators))
 
 
 def alias_groups(pairs: Iterable[tuple[str, str]]) -> list[list[str]]:

@@ -1,6 +1,6 @@
 """Telling a net's inputs from its weights, which Caffe2's files do not do."""
 
-from opcore.graph._uses import boundary_of
+from opcore.graph._uses import boundary
 from opcore.proto import NetDef
 
 # These take a weight as their first input at least as often as they take data.
@@ -12,11 +12,11 @@ _READERS_OF_WEIGHTS = (
 
 def needed_blobs(net: NetDef) -> list[str]:
     """What the net reads before it writes it."""
-    return boundary_of(net.op).needed
+    return boundary(net.op).needed
 
 
 def written_blobs(net: NetDef) -> set[str]:
-    return set(boundary_of(net.op).written)
+    return set(boundary(net.op).written)
 
 
 def outputs_of(net: NetDef) -> list[str]:
@@ -24,7 +24,7 @@ def outputs_of(net: NetDef) -> list[str]:
     if net.external_output:
         return list(dict.fromkeys(net.external_output))
     listed = {name for op in net.op for name in op.output}
-    return [name for name in boundary_of(net.op).unread if name in listed]
+    return [name for name in boundary(net.op).unread if name in listed]
 
 
 def likely_inputs(net: NetDef) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opcore._errors import OpcoreError, add_note
-from opcore.graph._uses import boundary_of, inner_nets
+from opcore.graph._uses import boundary, inner_nets
 from opcore.proto import NetDef, OperatorDef
 from opcore.registry._kernel import Kernel
 from opcore.runtime._workspace import Workspace
@@ -62,7 +62,7 @@ class ModelNet:
         self.rewrite: Rewrite | None = None
         if self._passes:
             self._definition.CopyFrom(net)
-            needed = boundary_of(net.op).needed
+            needed = boundary(net.op).needed
             self._constants = {name: None for name in needed if not workspace.blobs[name].is_empty}
             if self._constants.keys().isdisjoint(name for op in net.op for name in op.output):
                 self._apply_passes()
@@ -105,7 +105,7 @@ class ModelNet:
         net.CopyFrom(self._definition)
         del net.op[:]
         net.op.extend(self.rewrite.operators)
-        needed = boundary_of(net.op).needed
+        needed = boundary(net.op).needed
         net.external_input[:] = dict.fromkeys([*net.external_input, *needed])
         net.external_output[:] = self._outputs
         freeing = {"in_order": True, "free_blobs": True} if self._frees else {}

@@ -8,7 +8,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opcore._errors import FileFormatError, NetError
-from opcore.graph._uses import boundary_of
+from opcore.graph._uses import boundary
 from opcore.proto import NetDef, OperatorDef, make_argument
 from opcore.proto.metanet_pb2 import MetaNetDef, PredictorConsts
 from opcore.runtime._workspace import Workspace, definition_of
@@ -30,7 +30,7 @@ def save_predictor(
     if isinstance(inputs, str) or isinstance(outputs, str):
         raise NetError("a predictor's inputs and outputs are lists of names, not single names")
     input_names, output_names = list(map(str, inputs)), list(map(str, outputs))
-    needed, optional, written, _ = boundary_of(definition.op)
+    needed, optional, written, _ = boundary(definition.op)
     if unknown := set(output_names).difference(needed, written):
         raise NetError(f"the net has no output {min(unknown)!r}", where=f"net {definition.name!r}")
     # What an inner net may leave as it was counts too, such as the default of an If with no else.

@@ -2,7 +2,7 @@ import pytest
 
 from harness import net_of, operator
 from opcore.graph._liveness import last_uses
-from opcore.graph._uses import boundary_of, find_kernel, uses
+from opcore.graph._uses import boundary, find_kernel, uses
 
 
 def used(*operators):
@@ -19,26 +19,26 @@ def test_blobs_that_share_memory_have_no_last_use():
 
 
 def test_the_boundary_is_what_is_needed_and_what_is_left_unread():
-    edge = boundary_of(net_of("Add x w -> a", "Split a -> b c", "Add b w -> w").op)
+    edge = boundary(net_of("Add x w -> a", "Split a -> b c", "Add b w -> w").op)
     assert (edge.needed, edge.written, edge.unread) == (["x", "w"], [*"abcw"], ["c", "w"])
 
 
 def test_what_an_inner_net_reads_is_needed_and_what_it_writes_may_stay():
     inner = operator("If d ->", then_net=net_of("Add t w -> y"))
-    edge = boundary_of([operator("If c ->", then_net=net_of("Relu x -> t", inner))])
+    edge = boundary([operator("If c ->", then_net=net_of("Relu x -> t", inner))])
     assert (edge.needed, edge.optional) == (["c", "x", "d", "w"], ["y", "t"])
 
 
 def test_what_both_branches_update_is_needed():
     branch = net_of("Relu x -> x")
-    assert boundary_of([operator("If c ->", then_net=branch, else_net=branch)]).needed == ["c", "x"]
+    assert boundary([operator("If c ->", then_net=branch, else_net=branch)]).needed == ["c", "x"]
 
 
 @pytest.mark.parametrize("names", [("loop_net", "cond_net"), ("cond_net", "loop_net")])
 def test_what_one_inner_net_makes_for_another_is_not_needed(names):
     nets = {"cond_net": net_of("Relu x -> t"), "loop_net": net_of("Relu t -> y")}
     loop = operator("While c ->", **{name: nets[name] for name in names})
-    assert boundary_of([loop]).needed == ["c", "x"]
+    assert boundary([loop]).needed == ["c", "x"]
 
 
 def test_the_names_of_a_net_with_its_own_scope_are_translated():

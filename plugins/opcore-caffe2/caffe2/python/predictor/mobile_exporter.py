@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import opcore
-from opcore.graph._uses import boundary_of
+from opcore import boundary
 from opcore.proto import NetDef, make_argument
 
 _FILLS = {
@@ -39,7 +39,7 @@ def Export(workspace: Any, net: Any, params: Iterable[object]) -> tuple[NetDef, 
     init, predict = NetDef(), NetDef()
     predict.CopyFrom(net.Proto() if isinstance(net, opcore.Net) else net)
     weights = dict.fromkeys(map(str, params))
-    needed, _, _, unread = boundary_of(predict.op)
+    needed, _, _, unread = boundary(predict.op)
     inputs = [name for name in needed if name not in weights]
     for name in weights:
         add_tensor(init, name, workspace.FetchBlob(name))
