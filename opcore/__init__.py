@@ -6,18 +6,23 @@ only for what it touches.
 
 __version__ = "0.1.0"
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from opcore._api import *  # noqa: F403
-else:
 
-    def __getattr__(name: str) -> object:
-        from opcore._lazy import public_names, resolve
+def __getattr__(name: str) -> object:
+    from importlib import import_module
 
-        value = globals()[name] = sorted(public_names()) if name == "__all__" else resolve(name)
-        return value
+    from opcore._api import MODULE_BY_NAME, SUBPACKAGES
 
-    def __dir__() -> list[str]:
-        from opcore._lazy import public_names
+    if name in SUBPACKAGES:
+        return import_module(f"opcore.{name}")
+    if name == "__all__":
+        return sorted(MODULE_BY_NAME)
+    if name not in MODULE_BY_NAME:
+        raise AttributeError(f"module 'opcore' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(MODULE_BY_NAME[name]), name)
+    return value
 
-        return sorted([*public_names(), "__version__"])
+
+def __dir__() -> list[str]:
+    from opcore._api import MODULE_BY_NAME
+
+    return sorted([*MODULE_BY_NAME, "__version__"])

@@ -1,88 +1,80 @@
-"""The public names. `from M import N as N` adds one; see `_lazy.py`."""
+"""The public names, by the module that defines them. Add a new one to `__init__.pyi` too."""
 
-from opcore._errors import FileFormatError as FileFormatError
-from opcore._errors import LibraryLoadError as LibraryLoadError
-from opcore._errors import MissingBlobError as MissingBlobError
-from opcore._errors import NetError as NetError
-from opcore._errors import OpcoreError as OpcoreError
-from opcore._errors import OpcoreWarning as OpcoreWarning
-from opcore._errors import OperatorError as OperatorError
-from opcore._errors import OperatorFailedError as OperatorFailedError
-from opcore._errors import ProviderConflictError as ProviderConflictError
-from opcore._errors import RunCancelledError as RunCancelledError
-from opcore._errors import RunTimeoutError as RunTimeoutError
-from opcore._errors import UnknownOperatorError as UnknownOperatorError
-from opcore._errors import UnsupportedOperatorFeature as UnsupportedOperatorFeature
-from opcore._fork import call_after_fork as call_after_fork
-from opcore.compiler._options import ExecutorOptions as ExecutorOptions
-from opcore.compiler._options import GlobalInit as GlobalInit
-from opcore.devices._devices import ArrayType as ArrayType
-from opcore.devices._devices import Device as Device
-from opcore.devices._devices import DeviceBackend as DeviceBackend
-from opcore.devices._devices import DeviceEvent as DeviceEvent
-from opcore.devices._devices import Stream as Stream
-from opcore.frontend._blob_reference import BlobReference as BlobReference
-from opcore.frontend._blob_reference import ScopedBlobReference as ScopedBlobReference
-from opcore.frontend._blob_reference import ScopedName as ScopedName
-from opcore.frontend._data_type import DataType as DataType
-from opcore.frontend._drawing import draw as draw
-from opcore.frontend._gradients import GradientRegistry as GradientRegistry
-from opcore.frontend._net import Net as Net
-from opcore.frontend._net_records import clone_and_bind_net as clone_and_bind_net
-from opcore.frontend._operators import CreateOperator as CreateOperator
-from opcore.frontend._python import CreatePythonOperator as CreatePythonOperator
-from opcore.frontend._python import python_function as python_function
-from opcore.frontend._python import unpickle_builders as unpickle_builders
-from opcore.frontend._scopes import CurrentDeviceScope as CurrentDeviceScope
-from opcore.frontend._scopes import CurrentNameScope as CurrentNameScope
-from opcore.frontend._scopes import DeviceOption as DeviceOption
-from opcore.frontend._scopes import DeviceScope as DeviceScope
-from opcore.frontend._scopes import NameScope as NameScope
-from opcore.frontend._shapes import infer_shapes as infer_shapes
-from opcore.frontend._steps import ExecutionStep as ExecutionStep
-from opcore.frontend._steps import Plan as Plan
-from opcore.frontend._steps import execution_step as execution_step
-from opcore.frontend._steps import to_execution_step as to_execution_step
-from opcore.graph._types import TensorType as TensorType
-from opcore.graph._uses import boundary as boundary
-from opcore.registry._calls import GetImportedOpsLibraries as GetImportedOpsLibraries
-from opcore.registry._calls import InitOpsLibrary as InitOpsLibrary
-from opcore.registry._calls import IsOperator as IsOperator
-from opcore.registry._calls import IsOperatorWithEngine as IsOperatorWithEngine
-from opcore.registry._calls import RefreshRegisteredOperators as RefreshRegisteredOperators
-from opcore.registry._calls import RegisterOpsLibrary as RegisterOpsLibrary
-from opcore.registry._calls import SetEnginePref as SetEnginePref
-from opcore.registry._calls import SetErrorHandler as SetErrorHandler
-from opcore.registry._calls import SetGlobalEnginePref as SetGlobalEnginePref
-from opcore.registry._calls import SetOpEnginePref as SetOpEnginePref
-from opcore.registry._calls import SetPerOpEnginePref as SetPerOpEnginePref
-from opcore.registry._gradient import Backward as Backward
-from opcore.registry._gradient import Gradient as Gradient
-from opcore.registry._gradient import GradientSlice as GradientSlice
-from opcore.registry._gradient import gradient as gradient
-from opcore.registry._gradient import no_gradient as no_gradient
-from opcore.registry._hooks import hookimpl as hookimpl
-from opcore.registry._kernel import Kernel as Kernel
-from opcore.registry._kernel import KernelOptions as KernelOptions
-from opcore.registry._kernel import op as op
-from opcore.registry._pass import Pass as Pass
-from opcore.registry._registry import Registry as Registry
-from opcore.registry._registry import default_registry as default_registry
-from opcore.runtime._context import Context as Context
-from opcore.runtime._late_passes import BoundOperator as BoundOperator
-from opcore.runtime._late_passes import Fusion as Fusion
-from opcore.runtime._workspace import Workspace as Workspace
-from opcore.runtime.blobs._blob import Blob as Blob
-from opcore.runtime.concurrency._cancellation import Cancellation as Cancellation
-from opcore.runtime.concurrency._events import Event as Event
-from opcore.runtime.concurrency._events import EventStatus as EventStatus
-from opcore.runtime.concurrency._handle import RunHandle as RunHandle
-from opcore.runtime.executor._net import CompiledNet as CompiledNet
-from opcore.runtime.observers._observers import Observer as Observer
-from opcore.runtime.observers._observers import OperatorInfo as OperatorInfo
-from opcore.runtime.observers._profiling import Profiler as Profiler
-from opcore.runtime.observers._tracing import Tracer as Tracer
-from opcore.storage._model import Model as Model
-from opcore.storage._model import load as load
-from opcore.storage._model_passes import LoadedNet as LoadedNet
-from opcore.storage._model_passes import Rewrite as Rewrite
+SUBPACKAGES = ("pipeline", "proto", "storage", "testing", "training")
+NAMES_BY_MODULE = {
+    "opcore._errors": [
+        "FileFormatError",
+        "LibraryLoadError",
+        "MissingBlobError",
+        "NetError",
+        "OpcoreError",
+        "OpcoreWarning",
+        "OperatorError",
+        "OperatorFailedError",
+        "ProviderConflictError",
+        "RunCancelledError",
+        "RunTimeoutError",
+        "UnknownOperatorError",
+        "UnsupportedOperatorFeature",
+    ],
+    "opcore._fork": ["call_after_fork"],
+    "opcore.compiler._options": ["ExecutorOptions", "GlobalInit"],
+    "opcore.devices._devices": ["ArrayType", "Device", "DeviceBackend", "DeviceEvent", "Stream"],
+    "opcore.frontend._blob_reference": ["BlobReference", "ScopedBlobReference", "ScopedName"],
+    "opcore.frontend._data_type": ["DataType"],
+    "opcore.frontend._drawing": ["draw"],
+    "opcore.frontend._gradients": ["GradientRegistry"],
+    "opcore.frontend._net": ["Net"],
+    "opcore.frontend._net_records": ["clone_and_bind_net"],
+    "opcore.frontend._operators": ["CreateOperator"],
+    "opcore.frontend._python": ["CreatePythonOperator", "python_function", "unpickle_builders"],
+    "opcore.frontend._scopes": [
+        "CurrentDeviceScope",
+        "CurrentNameScope",
+        "DeviceOption",
+        "DeviceScope",
+        "NameScope",
+    ],
+    "opcore.frontend._shapes": ["infer_shapes"],
+    "opcore.frontend._steps": ["ExecutionStep", "Plan", "execution_step", "to_execution_step"],
+    "opcore.graph._types": ["TensorType"],
+    "opcore.graph._uses": ["boundary"],
+    "opcore.registry._calls": [
+        "GetImportedOpsLibraries",
+        "InitOpsLibrary",
+        "IsOperator",
+        "IsOperatorWithEngine",
+        "RefreshRegisteredOperators",
+        "RegisterOpsLibrary",
+        "SetEnginePref",
+        "SetErrorHandler",
+        "SetGlobalEnginePref",
+        "SetOpEnginePref",
+        "SetPerOpEnginePref",
+    ],
+    "opcore.registry._gradient": [
+        "Backward",
+        "Gradient",
+        "GradientSlice",
+        "gradient",
+        "no_gradient",
+    ],
+    "opcore.registry._hooks": ["hookimpl"],
+    "opcore.registry._kernel": ["Kernel", "KernelOptions", "op"],
+    "opcore.registry._pass": ["Pass"],
+    "opcore.registry._registry": ["Registry", "default_registry"],
+    "opcore.runtime._context": ["Context"],
+    "opcore.runtime._late_passes": ["BoundOperator", "Fusion"],
+    "opcore.runtime._workspace": ["Workspace"],
+    "opcore.runtime.blobs._blob": ["Blob"],
+    "opcore.runtime.concurrency._cancellation": ["Cancellation"],
+    "opcore.runtime.concurrency._events": ["Event", "EventStatus"],
+    "opcore.runtime.concurrency._handle": ["RunHandle"],
+    "opcore.runtime.executor._net": ["CompiledNet"],
+    "opcore.runtime.observers._observers": ["Observer", "OperatorInfo"],
+    "opcore.runtime.observers._profiling": ["Profiler"],
+    "opcore.runtime.observers._tracing": ["Tracer"],
+    "opcore.storage._model": ["Model", "load"],
+    "opcore.storage._model_passes": ["LoadedNet", "Rewrite"],
+}
+MODULE_BY_NAME = {name: module for module, names in NAMES_BY_MODULE.items() for name in names}
