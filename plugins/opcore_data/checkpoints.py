@@ -9,7 +9,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 import opcore
-from opcore.proto import DeviceOption, caffe2_pb2
+from opcore.proto import DeviceOption, OperatorDef, caffe2_pb2
 from opcore.storage import Database, load_blobs, save_blobs
 from opcore_data._db_reader import DBReader
 from opcore_data._handles import expect
@@ -115,7 +115,17 @@ class Checkpoint:
             self._saver.save(path, [iteration, *others])
 
 
-@opcore.op("Load", outputs=(0, None), devices=DEVICES, gradient=opcore.no_gradient)
+def _loads_all(definition: OperatorDef) -> bool:
+    return any(each.name == "load_all" and each.i for each in definition.arg)
+
+
+@opcore.op(
+    "Load",
+    outputs=(0, None),
+    devices=DEVICES,
+    reaches_workspace=_loads_all,
+    gradient=opcore.no_gradient,
+)
 class Load:
     """Load the outputs, or all blobs, from `db`, `dbs` or readers. On failure none is changed."""
 

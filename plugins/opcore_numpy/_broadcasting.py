@@ -123,6 +123,6 @@ def binary(
         def __call__(self, a: Array, b: Array, out: Array | None = None) -> Array:
             return apply(a, self.line_up(a, b), out)
 
-    options["fresh"] = True
+    options["fresh"] = options["elementwise"] = True
     options["ufunc"] = ufunc if "float32" in dtypes else None
     return kernel(name, **options)(Binary)

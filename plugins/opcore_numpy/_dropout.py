@@ -32,7 +32,15 @@ def _dropout_rule(g: opcore.Backward) -> None:
     g.add("DropoutGrad", [g.dy(0)] if is_test else [g.dy(0), g.y[1]], [g.dx(0)])
 
 
-@kernel("Dropout", pure=False, inplace={0: 0}, outputs=(1, 2), gradient=_dropout_rule)
+@kernel(
+    "Dropout",
+    pure=False,
+    inplace={0: 0},
+    outputs=(1, 2),
+    computes="Dropout",
+    random=True,
+    gradient=_dropout_rule,
+)
 class Dropout:
     """Zero a random `ratio` of the values and scale up the rest; with `is_test`, change nothing.
 
@@ -55,7 +63,7 @@ class Dropout:
         return evaluate(_kept, [x, mask], out, ratio=self.ratio), mask
 
 
-@kernel("DropoutGrad", inplace={0: 0})
+@kernel("DropoutGrad", inplace={0: 0}, elementwise=True)
 def dropout_grad(
     dy: Array,
     mask: Array | None = None,

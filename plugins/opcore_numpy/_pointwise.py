@@ -86,7 +86,7 @@ def pointwise(
         buffer = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None)
         call.__signature__ = inspect.Signature([*parameters, buffer])  # type: ignore[attr-defined]
         call.__doc__ = formula.__doc__
-        defaults: opcore.KernelOptions = {"outputs": 1, "fresh": True}
+        defaults: opcore.KernelOptions = {"outputs": 1, "fresh": True, "elementwise": True}
         return kernel(name, **(defaults | options))(call)
 
     return declare
@@ -110,6 +110,6 @@ def unary(
                 return getattr(namespace(x), function)(x)
         return ufunc(x) if out is None else ufunc(x, fitting(out, x.shape, x.dtype))
 
-    options["fresh"] = True
+    options["fresh"] = options["elementwise"] = True
     options["ufunc"] = ufunc if usual is FLOAT32 else None
     return kernel(name, **options)(call)

@@ -33,33 +33,43 @@ def _share_gradient(g: opcore.Backward) -> None:
     g.input_gradients[:] = [g.output_gradients[0]] * len(g.x)
 
 
-@kernel("SumInt", inplace={0: 0})
-@kernel("Sum", inplace={0: 0}, gradient=_share_gradient)
+@kernel("SumInt", inplace={0: 0}, computes="Sum", elementwise=True)
+@kernel("Sum", inplace={0: 0}, computes="Sum", elementwise=True, gradient=_share_gradient)
 def sum_(x: Array, *others: Array, out: Array | None = None) -> Array:
     """Add tensors of one shape."""
     return _fold("add", x, others, out)
 
 
-@kernel("Max", inplace={0: 0}, gradient="MaxGradient(y0, dy0, x*) -> dx*")
+@kernel("Max", inplace={0: 0}, elementwise=True, gradient="MaxGradient(y0, dy0, x*) -> dx*")
 def max_(x: Array, *others: Array, out: Array | None = None) -> Array:
     """The largest value at each position of tensors of one shape."""
     return _fold("maximum", x, others, out)
 
 
-@kernel("Min", inplace={0: 0}, gradient="MinGradient(y0, dy0, x*) -> dx*")
+@kernel("Min", inplace={0: 0}, elementwise=True, gradient="MinGradient(y0, dy0, x*) -> dx*")
 def min_(x: Array, *others: Array, out: Array | None = None) -> Array:
     """The smallest value at each position of tensors of one shape."""
     return _fold("minimum", x, others, out)
 
 
-@kernel("MaxGradient", outputs=(1, None), doc="The gradient of Max. Each tied input gets it all.")
-@kernel("MinGradient", outputs=(1, None), doc="The gradient of Min. Each tied input gets it all.")
+@kernel(
+    "MaxGradient",
+    outputs=(1, None),
+    elementwise=True,
+    doc="The gradient of Max. Each tied input gets it all.",
+)
+@kernel(
+    "MinGradient",
+    outputs=(1, None),
+    elementwise=True,
+    doc="The gradient of Min. Each tied input gets it all.",
+)
 def extreme_gradient(y: Array, dy: Array, x: Array, *others: Array) -> tuple[Array, ...]:
     _require_alike(NUMBERS, y, [dy, x, *others])
     return tuple(dy * (each == y) for each in (x, *others))
 
 
-@kernel("Mean", inplace={0: 0}, gradient="MeanGradient(dy0) -> dx*")
+@kernel("Mean", inplace={0: 0}, elementwise=True, gradient="MeanGradient(dy0) -> dx*")
 def mean(x: Array, *others: Array, out: Array | None = None) -> Array:
     """Average tensors of one shape."""
     require_dtype(FLOATS, x)
@@ -69,7 +79,7 @@ def mean(x: Array, *others: Array, out: Array | None = None) -> Array:
     return total
 
 
-@kernel("MeanGradient", inplace={0: 0}, outputs=(1, None))
+@kernel("MeanGradient", inplace={0: 0}, outputs=(1, None), elementwise=True)
 def mean_gradient(dy: Array, *, ctx: opcore.Context) -> tuple[Array, ...]:
     """The gradient of Mean."""
     require_dtype(FLOATS, dy)

@@ -54,7 +54,7 @@ def _negative(x: Array) -> Array:
     return x.clip(-math.inf, 0)
 
 
-@kernel("Relu", **_from_output("Relu", fresh=True))
+@kernel("Relu", computes="Relu", elementwise=True, **_from_output("Relu", fresh=True))
 def relu(x: Array, out: Array | None = None) -> Array:
     """max(x, 0)."""
     if x.dtype is not FLOAT32:
@@ -67,7 +67,7 @@ def relu(x: Array, out: Array | None = None) -> Array:
     return x.clip(0, math.inf, out=out) if is_large(x) else np.maximum(x, _ZERO, out=out)
 
 
-@kernel("ReluGradient", inplace={1: 0}, fresh=True)
+@kernel("ReluGradient", inplace={1: 0}, fresh=True, elementwise=True)
 def relu_gradient(y: Array, dy: Array, out: Array | None = None) -> Array:
     """The gradient of Relu."""
     require_dtype(FLOATS, y, dy)
@@ -154,8 +154,10 @@ def _softplus(xp: Any, x: Array) -> Array:
     return _positive(x) + xp.log1p(xp.exp(-abs(x)))
 
 
-tanh = unary("Tanh", "tanh", **_from_output("Tanh", doc="The hyperbolic tangent."))
-sigmoid = pointwise("Sigmoid", **_from_output("Sigmoid", doc="1 / (1 + exp(-x))."))(_sigmoid)
+tanh = unary("Tanh", "tanh", computes="Tanh", **_from_output("Tanh", doc="The hyperbolic tangent."))
+sigmoid = pointwise(
+    "Sigmoid", computes="Sigmoid", **_from_output("Sigmoid", doc="1 / (1 + exp(-x)).")
+)(_sigmoid)
 softplus = pointwise("Softplus", **_from_output("Softplus", doc="log(1 + exp(x))."))(_softplus)
 
 

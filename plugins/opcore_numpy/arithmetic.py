@@ -21,6 +21,8 @@ from opcore_numpy.kit import (
 
 BINARY_GRADIENTS = _binary_gradients.KERNELS
 VARIADIC = _variadic.KERNELS
+# Other engines wrap these two.
+sum_, weighted_sum = _variadic.sum_, _variadic.weighted_sum
 
 add, sub, mul = (
     binary(
@@ -28,6 +30,7 @@ add, sub, mul = (
         function,
         NUMBERS,
         inplace={0: 0, 1: 0},
+        computes=name,
         gradient=f"{name}Gradient(dy0, x0, x1) -> dx0, dx1",
         doc=f"{function.capitalize()} two tensors element by element, with broadcasting.",
     )
@@ -39,12 +42,13 @@ div = binary(
     NUMBERS,
     on_integers=_binary_gradients.truncating_divide,
     inplace={0: 0},
+    computes="Div",
     gradient="DivGradient(dy0, x0, x1, y0) -> dx0, dx1",
     doc="Divide two tensors element by element, with broadcasting. Integers round toward zero.",
 )
 
 
-@kernel("Scale", inplace={0: 0}, fresh=True, gradient="Scale(dy0) -> dx0")
+@kernel("Scale", inplace={0: 0}, fresh=True, elementwise=True, gradient="Scale(dy0) -> dx0")
 def scale(x: Array, out: Array | None = None, *, scale: float = 1.0) -> Array:
     """Multiply a tensor by a constant."""
     if x.dtype is not FLOAT32:
@@ -88,7 +92,7 @@ def _pow_rule(g: opcore.Backward) -> None:
         add("SumReduceLike", [unsummed, power], dpower, **position)
 
 
-@kernel("Pow", inplace={0: 0, 1: 0}, fresh=True, gradient=_pow_rule)
+@kernel("Pow", inplace={0: 0, 1: 0}, fresh=True, elementwise=True, gradient=_pow_rule)
 class Pow(Broadcasting):
     """Raise a tensor to the power of `exponent`, or else of a second tensor."""
 
@@ -117,7 +121,7 @@ class Pow(Broadcasting):
         return x ** self.line_up(x, power)
 
 
-@kernel("Mod", inplace={0: 0}, fresh=True)
+@kernel("Mod", inplace={0: 0}, fresh=True, elementwise=True)
 def mod(x: Array, *, divisor: int, sign_follow_divisor: bool = False) -> Array:
     """The remainders of integers, with the dividend's sign unless `sign_follow_divisor`."""
     require_dtype(INDICES, x)

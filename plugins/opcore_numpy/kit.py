@@ -75,5 +75,13 @@ def fitting(out: Array | None, shape: tuple[int, ...], dtype: object) -> Array |
     return out if out is not None and out.shape == shape and out.dtype == dtype else None
 
 
+def is_tiny_product(rows: int, depth: int, columns: int) -> bool:
+    """Whether the general path's calls would cost more than the arithmetic.
+
+    `opcore_jit` gives the same bits for these, so their kernels must keep to one plain `@`.
+    """
+    return rows * columns * (depth + 16) <= 32768
+
+
 FLOATS = ("float32", "float64", "float16")
 INDICES = ("int32", "int64")

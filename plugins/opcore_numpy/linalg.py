@@ -14,6 +14,7 @@ from opcore_numpy.kit import (
     Array,
     canonical_axis,
     fitting,
+    is_tiny_product,
     kernel,
     namespace,
     require_dtype,
@@ -21,14 +22,6 @@ from opcore_numpy.kit import (
 )
 
 _FEW_ROWS, _FEW_SAMPLES = 32, 16
-
-
-def is_tiny_product(rows: int, depth: int, columns: int) -> bool:
-    """Whether the general path's calls would cost more than the arithmetic.
-
-    `opcore_jit` gives the same bits for these, so their kernels must keep to one plain `@`.
-    """
-    return rows * columns * (depth + 16) <= 32768
 
 
 def _product(a: Array, b: Array, shape: tuple[int, ...], out: Array | None) -> Array:
@@ -57,7 +50,13 @@ def _affine(x: Array, weights: Array, b: Array, axis: int, out: Array | None) ->
     return y
 
 
-@kernel("FC", fresh=True, multithreaded=True, gradient="FCGradient(x0, x1, dy0) -> dx1, dx2, dx0")
+@kernel(
+    "FC",
+    fresh=True,
+    multithreaded=True,
+    computes="FC",
+    gradient="FCGradient(x0, x1, dy0) -> dx1, dx2, dx0",
+)
 def fc(
     x: Array,
     w: Array,
@@ -177,7 +176,7 @@ def _product_gradient(g: opcore.Backward) -> None:
         g.add(g.forward.type, factors, [g.dx(own)], inherit_arguments=False, **arguments)
 
 
-@kernel("MatMul", fresh=True, multithreaded=True, gradient=_product_gradient)
+@kernel("MatMul", fresh=True, multithreaded=True, computes="MatMul", gradient=_product_gradient)
 def mat_mul(
     a: Array,
     b: Array,

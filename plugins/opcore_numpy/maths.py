@@ -65,7 +65,15 @@ _GRADIENT_IN_PLACE = {"Cbrt": {0: 0}, "Reciprocal": {1: 0}, "Rsqrt": {0: 0}}
 _DTYPES = {"Cube": NUMBERS, "Negative": NUMBERS}
 
 FUNCTIONS = [
-    unary(name, function, _DTYPES.get(name, FLOATS), inplace=inplace, gradient=rule, doc=doc)
+    unary(
+        name,
+        function,
+        _DTYPES.get(name, FLOATS),
+        inplace=inplace,
+        computes=name,
+        gradient=rule,
+        doc=doc,
+    )
     for name, function, inplace, rule, doc in _FUNCTIONS
 ]
 GRADIENTS = [
@@ -124,7 +132,7 @@ def _limits(xp: Any, x: Array, low: float | None, high: float | None) -> tuple[f
     return -largest if low is None else low, largest if high is None else high
 
 
-@pointwise("Clip", inplace=True, gradient="ClipGradient(y0, dy0) -> dx0")
+@pointwise("Clip", inplace=True, computes="Clip", gradient="ClipGradient(y0, dy0) -> dx0")
 def clip(xp: Any, x: Array, *, min: float | None = None, max: float | None = None) -> Array:
     """Limit x to between `min` and `max`, by default the extreme finite values of its dtype."""
     return x.clip(*_limits(xp, x, min, max))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 import opcore
+from opcore.proto import OperatorDef
 from opcore_numpy._policies import AFTER_WARMUP, POLICIES
 from opcore_numpy._rows import only_value
 from opcore_numpy.kit import Array, kernel, namespace, require_dtype
@@ -29,7 +30,17 @@ def _advance(iteration: Array) -> Array:
     return iteration
 
 
-@kernel("Iter", updates={0: 0}, pure=False, gradient=opcore.no_gradient)
+def _reads_its_output(definition: OperatorDef) -> bool:
+    return not definition.input
+
+
+@kernel(
+    "Iter",
+    updates={0: 0},
+    pure=False,
+    reaches_workspace=_reads_its_output,
+    gradient=opcore.no_gradient,
+)
 def iterate(iteration: Array | None = None, *, ctx: opcore.Context) -> Array:
     """Add 1 to an int64 counter. With no input, the output is the counter and starts from 0."""
     if iteration is None:

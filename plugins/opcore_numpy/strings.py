@@ -22,33 +22,33 @@ def _require_length(length: int) -> None:
         raise opcore.OperatorError(f"the length cannot be negative, as {length} is")
 
 
-@kernel("StringPrefix")
+@kernel("StringPrefix", elementwise=True)
 def string_prefix(x: Array, *, length: int = 3) -> Array:
     """The first `length` bytes of each string."""
     _require_length(length)
     return _each(itemgetter(slice(length)), x)
 
 
-@kernel("StringSuffix")
+@kernel("StringSuffix", elementwise=True)
 def string_suffix(x: Array, *, length: int = 3) -> Array:
     """The last `length` bytes of each string."""
     _require_length(length)
     return _each(itemgetter(slice(-length, None) if length else slice(0)), x)
 
 
-@kernel("StringStartsWith")
+@kernel("StringStartsWith", elementwise=True)
 def string_starts_with(x: Array, *, prefix: bytes = b"") -> Array:
     """Whether each string starts with `prefix`."""
     return _each(methodcaller("startswith", prefix), x).astype(bool)
 
 
-@kernel("StringEndsWith")
+@kernel("StringEndsWith", elementwise=True)
 def string_ends_with(x: Array, *, suffix: bytes = b"") -> Array:
     """Whether each string ends with `suffix`."""
     return _each(methodcaller("endswith", suffix), x).astype(bool)
 
 
-@kernel("StringEquals")
+@kernel("StringEquals", elementwise=True)
 def string_equals(x: Array, *, text: bytes = b"") -> Array:
     """Whether each string is `text`."""
     return _each(text.__eq__, x).astype(bool)

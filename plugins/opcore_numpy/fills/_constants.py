@@ -49,7 +49,7 @@ class _ValueFill(Fill):
         self._value = _converted(stored, self._dtype)[()]
 
 
-@fill("ConstantFill", fresh=True)
+@fill("ConstantFill", fresh=True, computes="ConstantFill")
 class ConstantFill(_ValueFill):
     """A tensor that holds one value throughout, from the argument or the second input."""
 

@@ -52,7 +52,7 @@ class _BoundedFill(Fill):
         return self._draw(shape, least, most)
 
 
-@fill("UniformFill", pure=False)
+@fill("UniformFill", pure=False, random=True)
 class UniformFill(_BoundedFill):
     """Random float32 values, uniform from `min` (0) to `max` (1)."""
 
@@ -71,7 +71,7 @@ class UniformFill(_BoundedFill):
         return _uniform(self._ctx, shape, low, high)
 
 
-@fill("UniformIntFill", pure=False)
+@fill("UniformIntFill", pure=False, random=True)
 class UniformIntFill(_BoundedFill):
     """Random int32 values, uniform from `min` (0) to `max` (1), both included."""
 
@@ -92,7 +92,7 @@ class UniformIntFill(_BoundedFill):
         return self._ctx.rng.integers(low, high, shape, np.int32, endpoint=True)
 
 
-@fill("UniqueUniformFill", pure=False)
+@fill("UniqueUniformFill", pure=False, random=True)
 class UniqueUniformFill(Fill):
     """Distinct random integers from `min` to `max`, both included, none of them in `avoid`."""
 
@@ -127,7 +127,7 @@ class UniqueUniformFill(Fill):
         return drawn.astype(self._dtype).reshape(shape)
 
 
-@fill("GaussianFill", pure=False)
+@fill("GaussianFill", pure=False, random=True)
 class GaussianFill(Fill):
     """Random float32 values from a normal distribution."""
 
@@ -160,7 +160,7 @@ def _fan(shape: tuple[int, ...], left_out: int) -> int:
     return math.prod(shape[:left_out] + shape[left_out + 1 :]) or 1
 
 
-@fill("XavierFill", pure=False)
+@fill("XavierFill", pure=False, random=True)
 class XavierFill(Fill):
     """Uniform random weights of variance 1 / n, where n is the size over the first dimension."""
 
@@ -170,7 +170,7 @@ class XavierFill(Fill):
         return _uniform(self._ctx, shape, -bound, bound)
 
 
-@fill("MSRAFill", pure=False)
+@fill("MSRAFill", pure=False, random=True)
 class MSRAFill(Fill):
     """Normal random weights of variance 2 / n, where n is the size over the second dimension."""
 
@@ -179,7 +179,7 @@ class MSRAFill(Fill):
         return _normal(self._ctx, shape, math.sqrt(2 / _fan(shape, 1)))
 
 
-@kernel("WeightedSample", pure=False, outputs=(1, 2))
+@kernel("WeightedSample", pure=False, outputs=(1, 2), random=True)
 def weighted_sample(
     weights: Array, values: Array | None = None, *, ctx: opcore.Context
 ) -> tuple[Array, Array]:

@@ -38,7 +38,7 @@ def batch_one_hot(data: Array, lengths: Array, values: Array) -> Array:
     return (data.repeat(lengths, 1) == values.reshape(-1)).astype(data.dtype)
 
 
-@kernel("Bucketize")
+@kernel("Bucketize", elementwise=True)
 class Bucketize:
     """For each value, the number of boundaries below it."""
 

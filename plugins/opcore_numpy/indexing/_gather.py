@@ -149,7 +149,7 @@ def _ensure_dense_rule(g: opcore.Backward) -> None:
         g.input_gradients[0] = g.dy(0)
 
 
-@kernel("EnsureDense", inplace={0: 0}, gradient=_ensure_dense_rule)
+@kernel("EnsureDense", inplace={0: 0}, elementwise=True, gradient=_ensure_dense_rule)
 def ensure_dense(x: Array) -> Array:
     """A copy, whose gradient is made dense if it arrives sparse."""
     return x

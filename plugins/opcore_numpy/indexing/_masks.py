@@ -141,6 +141,7 @@ class _Columns:
     "SparseToDenseMask",
     pure=False,
     outputs=(1, 2),
+    random=True,
     gradient="SparseToDenseMaskGradient(x0, dy0, x3) -> dx1",
 )
 class SparseToDenseMask:

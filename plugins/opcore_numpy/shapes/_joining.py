@@ -26,7 +26,7 @@ def _choose_axis(axis: int | None, order: str, ndim: int) -> int:
     return canonical_axis(axis, ndim)
 
 
-@kernel("Concat", gradient="Split(dy0, y1) -> dx*")
+@kernel("Concat", computes="Concat", gradient="Split(dy0, y1) -> dx*")
 def concat(
     first: Array,
     *others: Array,

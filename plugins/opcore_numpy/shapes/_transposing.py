@@ -12,7 +12,7 @@ def _transpose_gradient(g: opcore.Backward) -> None:
     g.add("Transpose", [g.dy(0)], [g.dx(0)], inherit_arguments=False, **inverse)
 
 
-@kernel("Transpose", gradient=_transpose_gradient)
+@kernel("Transpose", computes="Transpose", gradient=_transpose_gradient)
 def transpose(x: Array, *, axes: Sequence[int] = ()) -> Array:
     """Put the axes in the listed order, or else in reverse."""
     if axes and sorted(axes) != list(range(x.ndim)):

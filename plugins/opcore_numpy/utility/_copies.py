@@ -13,7 +13,7 @@ def _identity(x: Array) -> Array:
     return x
 
 
-@kernel("Copy", fresh=True, gradient="CopyOnDeviceLike(dy0, x0) -> dx0")
+@kernel("Copy", fresh=True, elementwise=True, gradient="CopyOnDeviceLike(dy0, x0) -> dx0")
 def copy(x: Array, out: Array | None = None) -> Array:
     """A copy of a tensor."""
     if type(x) is not np.ndarray:
@@ -40,26 +40,35 @@ def alias(x: Array) -> Array:
     return _identity(x)
 
 
-@kernel("AliasWithName", inplace=True)
+@kernel("AliasWithName", inplace=True, elementwise=True)
 def alias_with_name(x: Array, *, name: str = "", is_backward: bool = False) -> Array:
     """Pass a tensor on, under a label that only exporters read."""
     return _identity(x)
 
 
 IDENTITIES = [
-    kernel("CopyFromCPUInput", doc="A copy of a host tensor on the operator's device.")(_identity),
-    kernel("EnsureCPUOutput", gradient=opcore.no_gradient, doc="A copy of a tensor on the host.")(
-        _identity
-    ),
+    kernel(
+        "CopyFromCPUInput",
+        elementwise=True,
+        doc="A copy of a host tensor on the operator's device.",
+    )(_identity),
+    kernel(
+        "EnsureCPUOutput",
+        elementwise=True,
+        gradient=opcore.no_gradient,
+        doc="A copy of a tensor on the host.",
+    )(_identity),
     kernel(
         "StopGradient",
         inplace=True,
+        elementwise=True,
         gradient=opcore.no_gradient,
         doc="Pass a tensor on, and let no gradient back.",
     )(_identity),
     kernel(
         "NegateGradient",
         inplace=True,
+        elementwise=True,
         gradient="Negative(dy0) -> dx0",
         doc="Pass a tensor on, and negate its gradient.",
     )(_identity),
