@@ -27,7 +27,7 @@ def convolve(x: Tensor, w: Tensor, b: Tensor | None, axes: Sequence[Axis], group
             return _as_image(product(pixels.T, w.flatten(1).T, b).T, len(x), sizes)
         y = product(w.flatten(1), pixels)
         return _as_image(y if b is None else y.add_(b[:, None]), len(x), sizes)
-    x, padding = _pad_unevenness(x, axes)
+    x, padding = pad_unevenness(x, axes)
     stride, dilation = [axis.stride for axis in axes], [axis.dilation for axis in axes]
     # For small images torch would choose a slower method of its own.
     if len(axes) == 2 and suits_onednn(x):
@@ -40,7 +40,7 @@ def convolve_backward(
 ) -> Gradients:
     if group == 1 and _is_one_product(x, axes):
         return _product_backward(dy, x, w, axes, wants_dx)
-    padded, padding = _pad_unevenness(x, axes)
+    padded, padding = pad_unevenness(x, axes)
     windows = len(x) * math.prod(axis.windows for axis in axes)
     unfolds = group == 1 and x.is_cpu and x.is_contiguous() and 0 < windows <= _FEW_WINDOWS
     by_phases = wants_dx and group == 1 and _suits_phases(x, axes)
@@ -99,7 +99,7 @@ def _pad(x: Tensor, ends: list[tuple[int, int]]) -> Tensor:
     return pad(x, amounts)
 
 
-def _pad_unevenness(x: Tensor, axes: Sequence[Axis]) -> tuple[Tensor, list[int]]:
+def pad_unevenness(x: Tensor, axes: Sequence[Axis]) -> tuple[Tensor, list[int]]:
     """torch pads both ends alike. Returns the input with the excess added, and what is left."""
     even = [max(min(axis.head, axis.tail), 0) for axis in axes]
     return _pad(x, [(a.head - p, a.tail - p) for p, a in zip(even, axes, strict=True)]), even

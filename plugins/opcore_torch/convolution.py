@@ -13,7 +13,7 @@ from opcore_torch._common import kernel
 from opcore_torch._geometry import Axis
 
 
-class _ConvArguments(_geometry.DilatedWindowArguments, total=False):
+class ConvArguments(_geometry.DilatedWindowArguments, total=False):
     group: int
     no_bias: bool
     no_gradient_to_input: bool
@@ -35,7 +35,7 @@ class _Convolution:
     _forward = staticmethod(_convolve.convolve)
     _backward = staticmethod(_convolve.convolve_backward)
 
-    def __init__(self, *, ctx: opcore.Context, **arguments: Unpack[_ConvArguments]) -> None:
+    def __init__(self, *, ctx: opcore.Context, **arguments: Unpack[ConvArguments]) -> None:
         self._read(ctx, arguments)
 
     def _read(self, ctx: opcore.Context, arguments: Mapping[str, Any]) -> None:
@@ -146,7 +146,7 @@ def _gradient(g: opcore.Backward) -> None:
 
 _NAMES = ("Conv", "Conv1D", "Conv2D", "Conv3D")
 _KERNELS = [
-    *(kernel(name, gradient=_gradient)(_Conv) for name in _NAMES),
+    *(kernel(name, gradient=_gradient, computes="Conv")(_Conv) for name in _NAMES),
     *(kernel(f"{name}Gradient", outputs=(1, 3))(_ConvGradient) for name in _NAMES),
     kernel("ConvTranspose", gradient=_gradient)(_ConvTranspose),
     kernel("ConvTransposeGradient", outputs=(1, 3))(_ConvTransposeGradient),

@@ -142,10 +142,11 @@ class _LpPoolGradient(_Lp):
 
 
 def _declare(
-    name: str, forward: type[_Pooling], backward: type[_Pooling]
+    family: str, rank: str, forward: type[_Pooling], backward: type[_Pooling]
 ) -> list[opcore.Kernel[..., _Pooling]]:
+    name = family + rank
     return [
-        kernel(name, gradient=f"{name}Gradient(x0, y0, dy0) -> dx0")(forward),
+        kernel(name, gradient=f"{name}Gradient(x0, y0, dy0) -> dx0", computes=family)(forward),
         kernel(f"{name}Gradient")(backward),
     ]
 
@@ -153,6 +154,6 @@ def _declare(
 _KERNELS = [
     declared
     for rank in ("", "1D", "2D", "3D")
-    for declared in _declare(f"MaxPool{rank}", _MaxPool, _MaxPoolGradient)
-    + _declare(f"AveragePool{rank}", _AveragePool, _AveragePoolGradient)
-] + _declare("LpPool", _LpPool, _LpPoolGradient)
+    for declared in _declare("MaxPool", rank, _MaxPool, _MaxPoolGradient)
+    + _declare("AveragePool", rank, _AveragePool, _AveragePoolGradient)
+] + _declare("LpPool", "", _LpPool, _LpPoolGradient)

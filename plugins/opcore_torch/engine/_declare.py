@@ -20,5 +20,10 @@ def variant(
         multithreaded=True,
         outputs=default.outputs,
         inplace=default.inplace,
+        computes=default.computes,
+        elementwise=default.elementwise,
+        shape=default.shape,
+        sized_by=default.sized_by,
+        thread_safe=default.thread_safe,
         doc=default.doc or default.function.__doc__,
     )(function)

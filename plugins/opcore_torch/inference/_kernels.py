@@ -10,7 +10,7 @@ from opcore_numpy.kit import require_dtype, require_shape
 from opcore_torch import _convolve, _geometry
 from opcore_torch._common import kernel
 from opcore_torch._process import return_freed_memory
-from opcore_torch.convolution import _ConvArguments
+from opcore_torch.convolution import ConvArguments
 
 _ONEDNN: Any = torch.ops.mkldnn
 
@@ -49,7 +49,7 @@ class _FusedConv:
         ctx: opcore.Context,
         join: Literal["Sum", "Add"] = "Sum",
         relu: bool = False,
-        **arguments: Unpack[_ConvArguments],
+        **arguments: Unpack[ConvArguments],
     ) -> None:
         self._window = _geometry.read_window(arguments)
         self._group = arguments.get("group", 1)
@@ -89,7 +89,7 @@ class _FusedConv:
         other: Tensor | None,
         relu: bool,
     ) -> Tensor:
-        x, padding = _convolve._pad_unevenness(x, axes)
+        x, padding = _convolve.pad_unevenness(x, axes)
         geometry = padding, [a.stride for a in axes], [a.dilation for a in axes], self._group
         operands = w.packed(x.shape, geometry), w.bias, *geometry
         if other is None:

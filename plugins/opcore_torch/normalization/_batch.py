@@ -60,6 +60,7 @@ def _gradient(g: opcore.Backward) -> None:
     inplace={0: 0, 5: 3, 6: 4},
     updates={3: 1, 4: 2},
     gradient=_gradient,
+    computes="SpatialBN",
 )
 def spatial_bn(
     x: Tensor,
