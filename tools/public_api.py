@@ -18,7 +18,7 @@ from typing import Any
 
 import opcore
 from opcore.cli import _list, _main
-from opcore.registry._hooks import Hooks
+from opcore.registry._hooks import KINDS
 
 PACKAGES = (
     "opcore.proto",
@@ -87,9 +87,9 @@ def lines() -> Iterator[str]:
                 yield f"{name} = {seen[id(value)]}"
             else:
                 yield from describe(name, value)
-    yield from (f"hook {key}" for key in vars(Hooks) if key.startswith("opcore_"))
+    yield from (f"hook {key}" for key in KINDS)
     yield flags("opcore-list", _list.main)
-    yield from (flags("opcore", _main.main, command) for command in _main._COMMANDS)
+    yield from (flags("opcore", _main.main, command) for command in _main.COMMANDS)
     # Its signatures are Caffe2's, so the names are enough.
     for module in modules_under("caffe2"):
         names = [key for key, value in vars(module).items() if _is_offered(key, value)]

@@ -20,12 +20,9 @@ _LIMIT_SECONDS = 120
 
 def load_in_children(registry: Registry, libraries: Sequence[Library]) -> None:
     """A library that loads stays pending here, with the manifest that its child found."""
+    pending = [each for each in libraries if each.state == "pending"]
     with ThreadPoolExecutor(min(cpu_count() or 1, 8)) as pool:
-        list(
-            pool.map(
-                partial(_try, registry), [each for each in libraries if each.state == "pending"]
-            )
-        )
+        list(pool.map(partial(_try, registry), pending))
 
 
 def _try(registry: Registry, library: Library) -> None:
@@ -42,9 +39,7 @@ def _try(registry: Registry, library: Library) -> None:
         except subprocess.TimeoutExpired:
             reason = f"it did not load within {_LIMIT_SECONDS} s"
         if found.exists() and not reason:
-            library.manifest = Manifest.read(found)
-            with registry._shelf._lock:
-                registry._shelf._add_to_index(library)
+            registry.loader.set_manifest(library, Manifest.read(found))
         else:
             told = failure.read_text("utf-8") if failure.exists() else ""
             library.state, library.reason = "failed", told or reason or "it ended the process"
@@ -60,7 +55,7 @@ def _load_here(identity: str, folder: str) -> None:
     registry = Registry()
     registry.set_error_handler("ignore")
     (library,) = [each for each in registry.libraries() if repr(each.source.identity) == identity]
-    registry._shelf.load(library)
+    registry.loader.load(library)
     if library.contents is not None:
         Path(folder, "found").write_text(library.contents.manifest.text(), "utf-8")
     elif library.cause is not None:

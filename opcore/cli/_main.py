@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from opcore.cli import _draw, _inspect, _manifest, _new_plugin, _run
 from opcore.cli._shell import make_parser, run_command
 
-_COMMANDS = {
+COMMANDS = {
     "run": _run,
     "inspect": _inspect,
     "draw": _draw,
@@ -18,7 +18,7 @@ _COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     parser = make_parser("opcore", "Run and look into graphs of operators.", "opcore run --help")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
+    for name, module in COMMANDS.items():
         command = commands.add_parser(
             name,
             help=module.HELP,

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from opcore._errors import OpcoreError, summarize
 from opcore.registry._library import PROVIDES_NOTHING, Library
-from opcore.registry._registry import Registry, _request
+from opcore.registry._registry import Registry
+from opcore.registry._sources import as_request
 
 HELP = "write a library's manifest beside it, so that it is imported only when needed"
 EXAMPLES = "opcore manifest my_ops\nopcore manifest --check --distribution my-ops"
@@ -24,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     # As with `python -m`, a module in the working folder can be named without installing it.
     sys.path.insert(0, "")
     registry = Registry()
-    libraries = [registry._shelf.library_for(_request(name)) for name in arguments.libraries]
+    libraries = [registry.loader.find(as_request(name)) for name in arguments.libraries]
     if arguments.distribution:
         wanted = _normalized(arguments.distribution)
         installed = registry.libraries()
@@ -43,13 +44,13 @@ def run(arguments: argparse.Namespace) -> int:
 def _update(registry: Registry, library: Library, only_check: bool) -> bool:
     """Whether the manifest is up to date afterwards."""
     try:
-        contents = registry._shelf.stage(library, use_manifest=False)
+        contents = registry.loader.import_contents(library, use_manifest=False)
     except (Exception, SystemExit) as error:
         raise OpcoreError(f"{library} failed to load:\n  {summarize(error)}") from error
     path = library.manifest_file
     if contents is None or path is None:
         raise OpcoreError(f"{library} has no file beside which a manifest could stand")
-    if not contents.manifest.offers:
+    if contents.manifest.is_empty:
         raise OpcoreError(f"{library} {PROVIDES_NOTHING}")
     text = contents.manifest.text()
     if _holds(path, text):

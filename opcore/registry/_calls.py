@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from opcore.registry._registry import ErrorHandler, LibrarySource, default_registry
+from opcore.registry._loader import ErrorHandler
+from opcore.registry._registry import default_registry
+from opcore.registry._sources import LibrarySource
 
 _ByDevice = Mapping[int, Sequence[str]]
 _ByDeviceAndOperator = Mapping[int, Mapping[str, Sequence[str]]]
@@ -46,7 +48,7 @@ def IsOperatorWithEngine(op_type: str, engine: str) -> bool:
 def SetGlobalEnginePref(global_engine_pref: _ByDevice) -> None:
     """Replace the engines that all operators try, given by device type."""
     preferences = {(device, ""): list(names) for device, names in global_engine_pref.items()}
-    default_registry()._replace_preferences(preferences, per_operator=False)
+    default_registry().replace_engine_preferences(preferences, per_operator=False)
 
 
 def SetPerOpEnginePref(per_op_engine_pref: _ByDeviceAndOperator) -> None:
@@ -56,7 +58,7 @@ def SetPerOpEnginePref(per_op_engine_pref: _ByDeviceAndOperator) -> None:
         for device, by_operator in per_op_engine_pref.items()
         for op_type, names in by_operator.items()
     }
-    default_registry()._replace_preferences(preferences, per_operator=True)
+    default_registry().replace_engine_preferences(preferences, per_operator=True)
 
 
 def SetEnginePref(per_op_engine_pref: _ByDeviceAndOperator, global_engine_pref: _ByDevice) -> None:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from opcore.registry._library import Library
+from opcore.registry._library import Library, Provider
 from opcore.registry._manifest import Offer
 from opcore.registry._registry import Registry
-from opcore.registry._shelf import Provider
 
 
 def describe_library(library: Library) -> dict[str, Any]:

@@ -70,9 +70,8 @@ def _declarations(values: list[Any]) -> Iterable[Kernel[..., Any] | Gradient]:
     for value in values:
         items = value.values() if type(value) is dict else value
         for item in items if type(value) in (list, tuple, dict) else [value]:
-            while type(item) in (Kernel, Gradient):
-                found[item] = None
-                item = getattr(item, "_stacked_on", None)
+            if type(item) in (Kernel, Gradient):
+                found |= dict.fromkeys(item.stack if type(item) is Kernel else [item])
     for value in values:
         hidden = vars(value).get("__wrapped__") if type(value) is FunctionType else None
         if type(hidden) is Kernel and hidden not in found:

@@ -1,82 +1,16 @@
 """The hooks through which a library provides anything other than operators and gradients.
 
-Each is called once, when the library loads, and returns a mapping from names to things.
+Each takes no arguments, is called once as the library loads, and returns things by name.
+docs/plugins.md says what the things are.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
+from types import ModuleType
 from typing import Any
 
 import pluggy
 
 hookimpl = pluggy.HookimplMarker("opcore")
-_hookspec = pluggy.HookspecMarker("opcore")
-
-
-class Hooks:
-    @_hookspec
-    def opcore_devices(self) -> Mapping[str, Any]:
-        """`DeviceBackend` objects, by the name that kernels list in `devices`."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_array_types(self) -> Mapping[str, Any]:
-        """`ArrayType` objects, by the name that kernels give as `arrays`."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_net_types(self) -> Mapping[str, Mapping[str, Any]]:
-        """Rows of `ExecutorOptions` values, by net type."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_passes(self) -> Mapping[str, Any]:
-        """`Pass` objects, by the name that `explain` shows and the option `passes` takes."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_graph_passes(self) -> Mapping[str, Callable[[Any], Any]]:
-        """Functions from a NetDef to a NetDef, by the name used in the `passes` option."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_late_passes(self) -> Mapping[str, Callable[[Any], Iterable[Any]]]:
-        """Functions from a list of `BoundOperator`s to `Fusion`s, for nets that have run often."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_model_passes(self) -> Mapping[str, Callable[[Any], Any]]:
-        """Functions from a `LoadedNet` to a `Rewrite` or None, by an operator that they improve."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_observers(self) -> Mapping[str, Callable[[], Any]]:
-        """Makers of `Observer` objects, by the name used in the `observers` option."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_db_formats(self) -> Mapping[str, Any]:
-        """`DBFormat` objects, by the name that `db_type` gives in any case."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_blob_types(self) -> Mapping[str, Any]:
-        """`BlobType` objects, which save what is no tensor, by the `type` of their BlobProto."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_file_loaders(self) -> Mapping[str, Callable[[Path], Iterable[Any]]]:
-        """Functions that give the kernels of a library file that is not Python, by suffix."""
-        raise NotImplementedError
-
-    @_hookspec
-    def opcore_collectors(self) -> Mapping[str, Callable[[Any], Iterable[Any]]]:
-        """Functions that give the kernels which a library's module defined in another framework.
-
-        The key is the framework's module; the function is used only once that is imported.
-        """
-        raise NotImplementedError
-
 
 # The kind of thing that each hook provides, as manifests and messages spell it.
 KINDS = {
@@ -93,6 +27,8 @@ KINDS = {
     "opcore_file_loaders": "file loader",
     "opcore_collectors": "collector",
 }
+_SPECS = ModuleType("specs")
+vars(_SPECS).update({hook: pluggy.HookspecMarker("opcore")(lambda: None) for hook in KINDS})
 
 
 def call_hooks(namespace: object) -> dict[tuple[str, str], Any]:
@@ -101,7 +37,7 @@ def call_hooks(namespace: object) -> dict[tuple[str, str], Any]:
     The manager is the library's own, so that a failure leaves nothing registered anywhere.
     """
     manager = pluggy.PluginManager("opcore")
-    manager.add_hookspecs(Hooks)
+    manager.add_hookspecs(_SPECS)
     manager.register(namespace)
     manager.check_pending()
     provided: dict[tuple[str, str], Any] = {}

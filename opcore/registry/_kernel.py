@@ -113,6 +113,11 @@ class Kernel(Generic[P, R]):
         return gradient(self.name, overrides=self.overrides, domain=self.domain)(self.gradient)
 
     @property
+    def stack(self) -> "list[Kernel[P, R]]":
+        """Internal: this kernel, and those of the `@op` decorators beneath its own."""
+        return [self, *(self._stacked_on.stack if self._stacked_on else ())]
+
+    @property
     def may_block(self) -> bool:
         """Internal: whether a call may wait for something other than the processor."""
         if self.blocks is None:

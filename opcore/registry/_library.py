@@ -1,19 +1,20 @@
 """One library: its state, and the steps of loading it."""
 
 import contextlib
-import importlib
-import sys
+import inspect
+import os
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from opcore._errors import LibraryLoadError, summarize
 from opcore.registry._contents import Contents, check_api
 from opcore.registry._discovery import Distribution
-from opcore.registry._manifest import Manifest, manifest_path
+from opcore.registry._forks import loads
+from opcore.registry._manifest import Manifest, Offer, manifest_path
 from opcore.registry._sources import Source, is_installed
 
 # "unavailable" is a library whose manifest requires a module that is not installed.
@@ -28,14 +29,13 @@ class Library:
     name: str
     source: Source
     distribution: Distribution | None = None
+    other_names: set[str] = field(default_factory=set)
     state: State = "pending"
     reason: str = ""
     manifest: Manifest | None = None
     contents: Contents | None = None
     cause: BaseException | None = None
-    other_names: set[str] = field(default_factory=set)
-    loading_threads: set[int] = field(default_factory=set)
-    turn: threading.Lock = field(default_factory=threading.Lock)
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __str__(self) -> str:
         origin = " ".join(self.name_and_version).strip() or str(self.source)
@@ -53,10 +53,30 @@ class Library:
         names = {self.name, self.source.module, self.name_and_version[0], *self.other_names}
         return any(fnmatchcase(name, pattern) for name in names - {""} for pattern in patterns)
 
-    def read_manifest(self) -> None:
-        """A bad manifest is not reported here: loading meets it again, and tells the handler."""
+    @property
+    def is_unread(self) -> bool:
+        """Whether only loading it can tell what it provides."""
+        return self.state == "pending" and self.manifest is None
+
+    @property
+    def is_loading_here(self) -> bool:
+        return (threading.get_ident(), self) in loads
+
+    def examine(self) -> None:
+        """Learn what can be known without an import: its manifest, and whether it may be loaded."""
+        # Loading meets a bad manifest again, and tells the handler.
         with contextlib.suppress(OSError, ValueError):
             self.manifest = Manifest.read(self.manifest_file) if self.manifest_file else None
+        self.check_requirements()
+        disabled, allowed = (
+            os.environ.get(variable, "").replace(",", " ").split()
+            for variable in ("OPCORE_DISABLE_LIBRARIES", "OPCORE_ALLOW_LIBRARIES")
+        )
+        if disabled and self.matches(disabled):
+            self.state, self.reason = "disabled", "is disabled by OPCORE_DISABLE_LIBRARIES"
+        elif allowed and not self.matches(allowed):
+            self.state = "disabled"
+            self.reason = "is disabled, since OPCORE_ALLOW_LIBRARIES does not list it"
 
     def check_requirements(self) -> None:
         if self.manifest and self.state in ("pending", "unavailable"):
@@ -67,16 +87,14 @@ class Library:
             ]
             self.state, self.reason = ("unavailable", missing[0]) if missing else ("pending", "")
 
-    def check_before_import(self) -> None:
-        if self.source.problem:
-            raise self.source.problem
-        if self.manifest is None and self.manifest_file and self.manifest_file.exists():
-            self.manifest = Manifest.read(self.manifest_file)
-        if self.manifest:
-            check_api(self.manifest.api)
-
-    def stale_lines(self, contents: Contents) -> list[str]:
-        return self.manifest.differences(contents.manifest) if self.manifest else []
+    def checked_manifest(self) -> Manifest | None:
+        """Raise if it is unreadable, or is for another plugin API."""
+        manifest, file = self.manifest, self.manifest_file
+        if manifest is None and file and file.exists():
+            manifest = Manifest.read(file)
+        if manifest:
+            check_api(manifest.api)
+        return manifest
 
     def mentions(self, text: str) -> bool:
         """Whether the source holds `text` in quotes, as it would if it declared that name."""
@@ -98,7 +116,7 @@ class Library:
 
     @property
     def trouble(self) -> str:
-        if self.manifest and not self.manifest.offers and self.state in ("pending", "loaded"):
+        if self.manifest and self.manifest.is_empty and self.state in ("pending", "loaded"):
             return PROVIDES_NOTHING
         return f"failed to load:\n  {summarize(self.cause)}" if self.cause else self.reason
 
@@ -109,36 +127,24 @@ class Library:
         A thread that is inside an import may hold a lock that the one ahead needs. It does not
         wait here but in the import system, which can detect that deadlock.
         """
-        turn = self.turn
-        has_turn = turn.acquire(blocking=False) or (not _inside_import() and turn.acquire())
+        lock, load = self.lock, (threading.get_ident(), self)
+        is_locked = lock.acquire(blocking=False) or (not _inside_import() and lock.acquire())
         try:
-            self.loading_threads.add(threading.get_ident())
+            loads.add(load)
             yield
         finally:
-            self.loading_threads.discard(threading.get_ident())
-            if has_turn:
-                turn.release()
-
-    def forget_other_threads(self) -> None:
-        """In a forked child, undo the imports that threads of the parent had half done."""
-        me = threading.get_ident()
-        gone, self.loading_threads = self.loading_threads - {me}, self.loading_threads & {me}
-        self.turn = threading.Lock()
-        locks = getattr(getattr(importlib, "_bootstrap", None), "_module_locks", {})
-        for name, reference in list(locks.items()):
-            if getattr(reference(), "owner", None) in gone:
-                del locks[name]
-                sys.modules.pop(name, None)
+            loads.discard(load)
+            if is_locked:
+                lock.release()
 
 
-def is_half_imported(module: object) -> bool:
-    return bool(getattr(getattr(module, "__spec__", None), "_initializing", False))
+class Provider(NamedTuple):
+    library: Library
+    offer: Offer
 
 
 def _inside_import() -> bool:
-    frame = sys._getframe()
-    while frame.f_back is not None:
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_filename != "<frozen importlib._bootstrap>":
         frame = frame.f_back
-        if frame.f_code.co_filename == "<frozen importlib._bootstrap>":
-            return True
-    return False
+    return frame is not None

@@ -1,10 +1,9 @@
 """A manifest lists what a library provides, so that nothing need be imported to find out."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -35,8 +34,14 @@ class Offer(NamedTuple):
     def key(self) -> Key:
         return self.kind, self.domain, self.name, self.version, self.device, self.engine
 
-    def undocumented(self) -> "Offer":
-        return self._replace(signature="", doc="")
+    def __str__(self) -> str:
+        return f"{self.kind} {qualified(self.name, self.domain, self.version)}"
+
+
+def qualified(name: str, domain: str = "", version: int = 0) -> str:
+    """A name as messages give it."""
+    text = f"{name!r} version {version}" if version else repr(name)
+    return f"{text} in the domain {domain!r}" if domain else text
 
 
 _FIELDS = set(zip(Offer._fields, map(type, Offer("", "")), strict=True))
@@ -49,27 +54,32 @@ class Manifest:
         api: int = 1,
         requires: Mapping[str, str] | None = None,
     ) -> None:
-        # Each is the fields of an Offer. Most manifests are only ever asked for their names.
-        self.entries = entries
+        # Each entry is the fields of an Offer, which is made only when it is asked for: a program
+        # reads every manifest and uses little of most. They are kept by kind, then domain and name.
+        self._entries: dict[str, dict[tuple[str, str], list[Mapping[str, Any]]]]
+        self._entries = defaultdict(lambda: defaultdict(list))
+        for entry in entries:
+            self._entries[entry["kind"]][entry.get("domain", ""), entry["name"]].append(entry)
         self.api = api
         # The modules that the library cannot load without, each with the way to install it.
         self.requires = dict(requires or {})
 
-    @cached_property
-    def names(self) -> dict[tuple[str, str], None]:
-        """The kind and name of each thing that it lists."""
-        return dict.fromkeys(map(itemgetter("kind", "name"), self.entries))
+    def find(self, kind: str, name: str | None = None, domain: str = "") -> list[Offer]:
+        """The offers of one thing, or with no name all offers of a kind."""
+        named = self._entries.get(kind, {})
+        groups = named.values() if name is None else [named.get((domain, name), [])]
+        return [Offer(**entry) for group in groups for entry in group]
 
-    @cached_property
-    def offers(self) -> tuple[Offer, ...]:
-        return tuple(Offer(**entry) for entry in self.entries)
+    def names(self, kind: str, domain: str) -> list[str]:
+        return [name for its_domain, name in self._entries.get(kind, ()) if its_domain == domain]
 
-    @cached_property
-    def offers_by_name(self) -> dict[tuple[str, str], list[Offer]]:
-        groups: dict[tuple[str, str], list[Offer]] = {}
-        for offer in self.offers:
-            groups.setdefault((offer.kind, offer.name), []).append(offer)
-        return groups
+    @property
+    def offers(self) -> list[Offer]:
+        return [offer for kind in self._entries for offer in self.find(kind)]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._entries
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
@@ -83,9 +93,7 @@ class Manifest:
             types = map(type, chain.from_iterable(map(dict.values, entries)))
             for name, kind in set(zip(chain.from_iterable(entries), types, strict=True)) - _FIELDS:
                 raise ValueError(f"a {name!r} in it cannot be a {kind.__name__}")
-            manifest = cls(entries, content["api"], dict(content["requires"]))
-            len(manifest.names)  # An entry that lacks one fails here, rather than later.
-            return manifest
+            return cls(entries, content["api"], dict(content["requires"]))
         except (KeyError, TypeError, ValueError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ValueError(
@@ -97,17 +105,20 @@ class Manifest:
         defaults = Offer._field_defaults
         entries = [
             json.dumps({key: v for key, v in offer._asdict().items() if v != defaults.get(key)})
-            for offer in sorted(self.offers)
+            for offer in sorted(self.offers, key=lambda offer: offer.key)
         ]
         head = json.dumps({"format": _FORMAT, "api": self.api, "requires": self.requires})
         return head[:-1] + ', "provides": [\n' + ",\n".join(entries) + "\n]}\n"
 
     def differences(self, actual: "Manifest") -> list[str]:
         """How the library's code departs from this manifest, leaving help texts aside."""
-        listed, found = ({o.undocumented() for o in m.offers} for m in (self, actual))
+        listed, found = (
+            {offer._replace(signature="", doc="") for offer in each.offers}
+            for each in (self, actual)
+        )
         return sorted(
-            {f"lists {o.kind} {o.name!r}, which changed or is gone" for o in listed - found}
-            | {f"lacks {o.kind} {o.name!r}" for o in found - listed}
+            {f"lists {offer}, which changed or is gone" for offer in listed - found}
+            | {f"lacks {offer}" for offer in found - listed}
         )
 
 

@@ -4,10 +4,9 @@ import contextlib
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
-from types import FunctionType, ModuleType, SimpleNamespace
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from types import FunctionType, SimpleNamespace
+from typing import Any
 
 from opcore._errors import (
     LibraryLoadError,
@@ -21,11 +20,9 @@ from opcore._errors import (
 from opcore.registry._gradient import Gradient
 from opcore.registry._kernel import Kernel
 from opcore.registry._library import Library
-from opcore.registry._shelf import Provider, Request, Shelf, is_build_label
-from opcore.registry._sources import looks_like_path
-
-LibrarySource: TypeAlias = str | os.PathLike[str] | ModuleType
-ErrorHandler: TypeAlias = Callable[[LibraryLoadError], object]
+from opcore.registry._library import Provider as Provider
+from opcore.registry._loader import ErrorHandler, Loader
+from opcore.registry._sources import LibrarySource, as_request
 
 
 def _warn(error: LibraryLoadError) -> None:
@@ -46,7 +43,8 @@ class Registry:
     """
 
     def __init__(self, *, discover: bool = True) -> None:
-        self._shelf = Shelf(discover, self._report)
+        self.loader = Loader(discover, self._report, self.warn_once)
+        """Internal: the known libraries, and the loading of them."""
         self._handler: ErrorHandler | None = None
         self._warned: dict[str, object] = {}
         # Engines to try after an operator's own, by device type and operator type ("" for all).
@@ -54,7 +52,7 @@ class Registry:
 
     def register(self, source: LibrarySource) -> None:
         """Remember a module, file, package folder, entry point or native library."""
-        self._shelf.remember(_request(source))
+        self.loader.register(as_request(source))
 
     def add(self, *declared: Any, name: str = "added") -> None:
         """Register kernels, gradients and hook functions that exist already, as one library.
@@ -66,21 +64,21 @@ class Registry:
                 marks = "@opcore.op, @opcore.gradient or @opcore.hookimpl"
                 raise TypeError(f"{each.__name__!r} cannot be added: it lacks {marks}")
         members = {getattr(each, "__name__", str(i)): each for i, each in enumerate(declared)}
-        self._shelf.remember(SimpleNamespace(__name__=name, **members))
+        self.loader.register(SimpleNamespace(__name__=name, **members))
 
     def load(self, source: LibrarySource) -> None:
         """Import a library now. Raises `LibraryLoadError` itself, without the error handler."""
-        library = self._shelf.library_for(_request(source))
+        library = self.loader.find(as_request(source))
         if library is not None:
             if library.state == "failed":
-                library = self._shelf.renew(library)
-            self._shelf.load(library, report=False)
+                library = self.loader.reset(library)
+            self.loader.load(library, report=False)
             if library.state not in ("loaded", "pending"):
                 raise library.error()
 
     def refresh(self) -> None:
         """Look for newly installed libraries, and load those that have no manifest."""
-        self._shelf.rescan()
+        self.loader.rescan()
 
     def set_error_handler(self, handler: ErrorHandler | str | None) -> ErrorHandler | None:
         """Set what a load error is given to, and return the previous handler."""
@@ -93,8 +91,8 @@ class Registry:
 
     def imported_libraries(self) -> set[str]:
         """The module name, or else the path, of each library that is loaded."""
-        self._shelf.settle()
-        loaded = [each for each in self._shelf.libraries() if each.state == "loaded"]
+        self.loader.complete_index()
+        loaded = [each for each in self.loader.libraries() if each.state == "loaded"]
         return {str(library.source) or library.name for library in loaded}
 
     def is_operator(self, name: str, engine: str | None = None, *, domain: str = "") -> bool:
@@ -106,9 +104,9 @@ class Registry:
 
     def names(self, kind: str = "operator", *, domain: str = "") -> list[str]:
         """The sorted names of the operators, or of another kind of thing such as "gradient"."""
-        self._shelf.settle()
-        providers = [p for p in self.known_providers(kind) if p.offer.domain == domain]
-        return sorted({offer.name for library, offer in providers if library.state != "disabled"})
+        self.loader.complete_index()
+        manifests = [each.manifest for each in self.libraries() if each.state != "disabled"]
+        return sorted({name for each in manifests if each for name in each.names(kind, domain)})
 
     def kernel(
         self,
@@ -124,18 +122,18 @@ class Registry:
         here = [p for p in everywhere if p.offer.device == device and p.offer.engine == engine]
         if not here:
             raise self.missing_operator(name, device, domain, version)
-        kernel: Kernel[..., Any] = self._take(here)
+        kernel: Kernel[..., Any] = self._load_one(here)
         return kernel
 
     def gradient(self, name: str, *, domain: str = "") -> Gradient | None:
         """The gradient rule of an operator, or None if it has none."""
         providers = self.providers("gradient", name, domain)
-        return self._take(providers) if providers else None
+        return self._load_one(providers) if providers else None
 
     def get(self, kind: str, name: str) -> Any:
         """What a hook provides under a name, such as the "device" called "cuda"."""
-        if providers := self._shelf.providers(kind, name):
-            return self._take(providers)
+        if providers := self.providers(kind, name):
+            return self._load_one(providers)
         known = self.names(kind)
         choices = f"Those provided: {', '.join(map(repr, known))}." if known else ""
         hint = (did_you_mean(name, known) or choices) + self.silent_libraries()
@@ -157,7 +155,7 @@ class Registry:
 
     def providers(self, kind: str, name: str, domain: str = "") -> list[Provider]:
         """Internal: the libraries that list a thing. Only those without a manifest are loaded."""
-        return [p for p in self._shelf.providers(kind, name) if p.offer.domain == domain]
+        return list(self.loader.providers(kind, name, domain))
 
     def kernel_providers(self, name: str, domain: str = "", version: int = 0) -> list[Provider]:
         """Internal: the providers, on any device, of what an operator means in a version.
@@ -175,24 +173,25 @@ class Registry:
 
     def known_providers(self, kind: str) -> list[Provider]:
         """Internal: all providers of one kind that are known without loading anything."""
-        return self._shelf.known_providers(kind)
+        return list(self.loader.known_providers(kind))
 
     def libraries(self) -> list[Library]:
         """Internal: every known library. This imports none."""
-        return self._shelf.libraries()
+        return self.loader.libraries()
 
     def complete_index(self) -> None:
         """Internal: load the libraries that have no manifest, to learn what they provide."""
-        self._shelf.settle()
+        self.loader.complete_index()
 
     def preferred_engines(self, device_type: int, operator: str) -> list[str]:
         """Internal: the engines to try after an operator's own."""
         preferred = self._preferred
         return [*preferred.get((device_type, operator), ()), *preferred.get((device_type, ""), ())]
 
-    def _replace_preferences(
+    def replace_engine_preferences(
         self, preferences: Mapping[tuple[int, str], Sequence[str]], per_operator: bool
     ) -> None:
+        """Internal: replace all the preferences of single operators, or all the general ones."""
         kept = {key: v for key, v in self._preferred.items() if bool(key[1]) != per_operator}
         self._preferred = kept | dict(preferences)
 
@@ -206,7 +205,7 @@ class Registry:
         if self._warned.setdefault(message, mine) is mine:
             warnings.warn(message, OpcoreWarning, stacklevel=2)
 
-    def _take(self, providers: Sequence[Provider]) -> Any:
+    def _load_one(self, providers: Sequence[Provider]) -> Any:
         """Choose among the providers of one key, and load the chosen."""
         usable = [p for p in providers if p.library.state not in ("disabled", "unavailable")]
         chosen = [p for p in usable if p.offer.overrides] or usable or list(providers[:1])
@@ -220,7 +219,7 @@ class Registry:
                 hint="Let one of them declare overrides=True, or list one in "
                 "OPCORE_DISABLE_LIBRARIES.",
             )
-        self._shelf.load(library)
+        self.loader.load(library)
         if library.contents is not None:
             return library.contents.things[offer.key]
         if library.state == "failed":
@@ -235,7 +234,7 @@ class Registry:
         rivals: dict[object, Provider] = {}
         for provider in providers:
             library = provider.library
-            self._shelf.load(library)
+            self.loader.load(library)
             if isinstance(library.source.namespace, SimpleNamespace):
                 rivals[library.name] = provider
             elif library.contents is not None:
@@ -260,10 +259,10 @@ class Registry:
         if versions := [p.offer.version for p in self.providers("operator", name, domain)]:
             hint = f"Its first version is {min(versions)}."
             return UnknownOperatorError(f"{subject} has no version {version}", hint=hint)
-        for library in self._shelf.libraries():
+        for library in self.loader.libraries():
             # Only loading a library shows that its manifest has fallen behind its code.
             if library.state == "pending" and library.mentions(name):
-                self._shelf.load(library)
+                self.loader.load(library)
         hint = did_you_mean(name, self.names(domain=domain)) + self.silent_libraries(name)
         in_script = list(getattr(sys.modules.get("__main__"), "__dict__", {}).values())
         if any(type(each) is Kernel and each.name == name for each in in_script):
@@ -274,7 +273,7 @@ class Registry:
         """Internal: the libraries that might have had what is missing, but could not say so."""
         return "".join(
             f"\nIt may be in {library}, which {library.trouble}"
-            for library in self._shelf.libraries()
+            for library in self.loader.libraries()
             if (library.state in ("failed", "disabled") and library.manifest is None)
             or (library.trouble and library.state != "unavailable" and library.mentions(name))
         )
@@ -286,18 +285,6 @@ def _named_handler(name: str) -> ErrorHandler:
             f"load errors can be handled by 'warn', 'raise' or 'ignore', not {name!r}"
         )
     return _HANDLERS[name]
-
-
-def _request(source: LibrarySource) -> Request:
-    """Paths are made absolute at once, since the working folder may change before the load."""
-    if isinstance(source, ModuleType):
-        return source
-    text = os.fspath(source)
-    if not text:
-        raise ValueError("the name of a library cannot be empty")
-    if is_build_label(text) or (isinstance(source, str) and not looks_like_path(text)):
-        return text
-    return Path(os.path.abspath(os.path.expanduser(text)))
 
 
 _default = Registry()

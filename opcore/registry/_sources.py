@@ -8,11 +8,15 @@ from collections.abc import Sequence
 from functools import reduce
 from importlib.machinery import ModuleSpec
 from pathlib import Path
+from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
 _FILE_SUFFIXES = (".py", ".so", ".dylib", ".dll", ".pyd")
 # The top-level packages that have been looked up, since one often holds many libraries.
 Specs: TypeAlias = dict[str, ModuleSpec | None]
+LibrarySource: TypeAlias = str | os.PathLike[str] | ModuleType
+# A library that was asked for: by name or build label, by absolute path, or as an object.
+Request: TypeAlias = str | Path | ModuleType | SimpleNamespace
 
 
 class Source(NamedTuple):
@@ -37,11 +41,14 @@ class Source(NamedTuple):
         return str(self.file or "") if by_path else self.module
 
     def import_module(self) -> Any:
+        """None if its code has not run to the end yet, as in a circle of imports."""
         if self.namespace is not None:
             return self.namespace
         # Unlike import_module, this gives the half-made module when two threads would deadlock.
         __import__(self.module)
-        return sys.modules[self.module]
+        module = sys.modules[self.module]
+        is_half_made = getattr(getattr(module, "__spec__", None), "_initializing", False)
+        return None if is_half_made else module
 
     def namespace_in(self, module: Any) -> Any:
         return reduce(getattr, filter(None, self.attribute.split(".")), module)
@@ -63,7 +70,23 @@ class _PathFinder:
 _by_path = _PathFinder()
 
 
-def looks_like_path(text: str) -> bool:
+def as_request(source: LibrarySource) -> Request:
+    """Paths are made absolute at once, since the working folder may change before the load."""
+    if isinstance(source, ModuleType):
+        return source
+    text = os.fspath(source)
+    if not text:
+        raise ValueError("the name of a library cannot be empty")
+    if is_build_label(text) or (isinstance(source, str) and not _looks_like_path(text)):
+        return text
+    return Path(os.path.abspath(os.path.expanduser(text)))
+
+
+def is_build_label(text: str) -> bool:
+    return text.startswith(("@/", "//")) and ":" in text
+
+
+def _looks_like_path(text: str) -> bool:
     if "/" in text or os.sep in text or text in (".", ".."):
         return True
     # A project's folder often bears the name of its entry point, and must not hide it.
