@@ -1,14 +1,11 @@
 """A blob's full name, as the code that builds a net passes it around."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from opcore._errors import NetError
 from opcore.frontend._scopes import current
 from opcore.registry._registry import default_registry
-
-if TYPE_CHECKING:
-    from opcore.frontend._net import Net
 
 
 class BlobReference:
@@ -21,7 +18,7 @@ class BlobReference:
     # For programs to hang their own notes on.
     meta: Any = None
 
-    def __init__(self, name: object, net: "Net | None" = None) -> None:
+    def __init__(self, name: object, net: Any = None) -> None:
         self._name = name.decode() if isinstance(name, bytes) else str(name)
         self._from_net = net
 
@@ -72,7 +69,8 @@ class BlobReference:
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(default_registry().names() if self._from_net else ())]
 
-    def Net(self) -> "Net | None":
+    def Net(self) -> Any:
+        """The net that it came from, or None."""
         return self._from_net
 
     def GetNameScope(self) -> str:
@@ -101,20 +99,28 @@ def ScopedName(name: object) -> str:
     return current.prefix + full_name(name)
 
 
-def ScopedBlobReference(name: object, net: "Net | None" = None) -> BlobReference:
+def ScopedBlobReference(name: object, net: Any = None) -> BlobReference:
     return BlobReference(ScopedName(name), net)
 
 
 def blob_names(blobs: Any) -> list[str]:
-    """The full names of one blob or of several. Strings take the name scope."""
-    if isinstance(blobs, _NAME_TYPES):
-        blobs = (blobs,)
-    elif type(blobs) is not list and not isinstance(blobs, Iterable):
-        raise NetError(f"blobs are named by strings or BlobReferences, not by {blobs!r}")
-    prefix = current.prefix
-    return [
-        blob._name
-        if isinstance(blob, BlobReference)
-        else prefix + (blob if type(blob) is str else full_name(blob))
-        for blob in blobs
-    ]
+    """The full names of one blob or of several. Strings take the name scope, except ""."""
+    if type(blobs) is str:
+        return [blobs and current.prefix + blobs]
+    if type(blobs) is not list:
+        if isinstance(blobs, BlobReference):
+            return [str(blobs)]
+        if is_name(blobs):
+            blobs = [blobs]
+        elif not isinstance(blobs, Iterable):
+            raise NetError(f"blobs are named by strings or BlobReferences, not by {blobs!r}")
+    names = []
+    for blob in blobs:
+        if type(blob) is str:
+            names.append(blob and current.prefix + blob)
+        elif isinstance(blob, BlobReference):
+            names.append(str(blob))
+        else:
+            name = full_name(blob)
+            names.append(name and current.prefix + name)
+    return names

@@ -5,12 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from opcore._errors import NetError
-from opcore.frontend._dot import Edge, Graph, Node
+from opcore.dot import edge, graph, node, render
 from opcore.graph._outline import outline
 from opcore.proto import NetDef, OperatorDef
 
 _FILLS = ("#cfe3f5", "#fde2c4", "#d3edcb", "#f7d2d4", "#e2d8f0", "#fbf2bd", "#c9ebe8", "#e9dccf")
 _FONT = {"fontname": "Helvetica", "fontsize": 11}
+_NET = {"labelloc": "t", "ranksep": 0.3, **_FONT}
+_GROUP = {"labeljust": "l", "style": "filled,rounded", "fontsize": 9}
+_OPERATOR = {"shape": "box", "style": "filled,rounded", "fillcolor": "white", **_FONT}
+_INPUT = {"shape": "none", "height": 0.2, **_FONT}
+_FLOW = {"color": "#444444", "arrowsize": 0.7}
+_ORDER = {"color": "#888888", "style": "dashed"}
 _MOST_OUTPUTS_SHOWN = 4
 
 
@@ -22,53 +28,39 @@ def draw(net: Any, path: str | os.PathLike[str]) -> None:
     definition = net.Proto() if hasattr(net, "Proto") else net
     if not isinstance(definition, NetDef):
         raise NetError(f"a net is a Net or a NetDef, not {type(net).__name__}")
-    _picture(definition).write(path, format=Path(path).suffix[1:].lower())
+    Path(path).write_bytes(render(_picture(definition) + "\n", Path(path).suffix[1:].lower()))
 
 
-def _picture(net: NetDef) -> Graph:
+def _picture(net: NetDef) -> str:
     reads, writes, parents, places, chains = outline(net)
-    nodes = [_operator_node(index, operator) for index, operator in enumerate(net.op)]
-    graph = Graph("net", label=net.name, labelloc="t", ranksep=0.3, **_FONT)
-    groups: dict[int, Graph] = {}
-    for number, chain in enumerate(chains):
-        group = Graph(
-            f"cluster {number}",
-            label=f"chain {number}, {places[chain[0]]}".removesuffix(", cpu"),
-            labeljust="l",
-            style="filled,rounded",
-            color=_FILLS[number % len(_FILLS)],
-            fontsize=9,
-        )
-        graph.add_subgraph(group)
-        for index in chain:
-            group.add_node(nodes[index])
-            groups[index] = group
-    sources: dict[str, Node] = {}
-    for index, node in enumerate(nodes):
+    # With each operator's node go those of the net's inputs that it is the first to read.
+    nodes = [[_operator_node(index, operator)] for index, operator in enumerate(net.op)]
+    edges = []
+    sources: dict[str, str] = {}
+    for index in range(len(nodes)):
+        here = f"operator {index}"
         for name in reads[index]:
             if name not in sources:
-                blob = Node(f"input {len(sources)}", label=name, shape="none", height=0.2, **_FONT)
-                sources[name] = groups[index].add_node(blob)
+                sources[name] = f"input {len(sources)}"
+                nodes[index].append(node(sources[name], {"label": name, **_INPUT}))
         feeders = dict.fromkeys(sources[name] for name in reads[index])
-        for feeder in feeders:
-            graph.add_edge(Edge(feeder, node, color="#444444", arrowsize=0.7))
+        edges += [edge(feeder, here, _FLOW) for feeder in feeders]
         # No data flows along these: the operator overwrites what the parent reads or writes.
-        for parent in parents[index]:
-            if nodes[parent] not in feeders:
-                graph.add_edge(Edge(nodes[parent], node, color="#888888", style="dashed"))
-        sources.update(dict.fromkeys(writes[index], node))
-    return graph
+        earlier = (f"operator {parent}" for parent in parents[index])
+        edges += [edge(each, here, _ORDER) for each in earlier if each not in feeders]
+        sources.update(dict.fromkeys(writes[index], here))
+    groups = []
+    for number, chain in enumerate(chains):
+        label = f"chain {number}, {places[chain[0]]}".removesuffix(", cpu")
+        style = {"label": label, "color": _FILLS[number % len(_FILLS)], **_GROUP}
+        members = [each for index in chain for each in nodes[index]]
+        groups.append(graph(f"cluster {number}", members, style, "subgraph"))
+    return graph("net", groups + edges, {"label": net.name, **_NET})
 
 
-def _operator_node(index: int, operator: OperatorDef) -> Node:
-    outputs = operator.output[:_MOST_OUTPUTS_SHOWN]
-    if hidden := len(operator.output) - len(outputs):
-        outputs.append(f"and {hidden} more")
-    return Node(
-        f"operator {index}",
-        label=(f"{index}: {operator.type}", *outputs),
-        shape="box",
-        style="filled,rounded",
-        fillcolor="white",
-        **_FONT,
-    )
+def _operator_node(index: int, operator: OperatorDef) -> str:
+    outputs = [name for name in operator.output if name]
+    if (hidden := len(outputs) - _MOST_OUTPUTS_SHOWN) > 0:
+        outputs[_MOST_OUTPUTS_SHOWN:] = [f"and {hidden} more"]
+    title = f"{index}: {operator.type}" + (f" ({operator.domain})" if operator.domain else "")
+    return node(f"operator {index}", {"label": (title, *outputs), **_OPERATOR})

@@ -1,7 +1,7 @@
 """`Net`: a net under construction, with a method for every operator."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,12 +9,13 @@ import numpy as np
 
 from opcore._errors import NetError, UnknownOperatorError
 from opcore.frontend._blob_reference import BlobReference, blob_names, full_name
-from opcore.frontend._inner_nets import reads_and_writes
-from opcore.frontend._net_copies import NetCopies
-from opcore.frontend._operators import other_fields
-from opcore.frontend._python import PythonOperators
+from opcore.frontend._gradients import differentiate
+from opcore.frontend._operators import OperatorType, other_fields, split_type
+from opcore.frontend._python import PythonSource, python_arguments
 from opcore.frontend._scopes import current
-from opcore.proto import DeviceOption, NetDef, TensorProto, caffe2_pb2, make_argument
+from opcore.frontend.net_parts._copies import NetCopies
+from opcore.graph._uses import boundary
+from opcore.proto import DeviceOption, NetDef, OperatorDef, TensorProto, caffe2_pb2, make_argument
 from opcore.registry._gradient import GradientSlice
 from opcore.registry._registry import default_registry
 
@@ -23,7 +24,7 @@ class _NoSuchOperator(UnknownOperatorError, AttributeError):
     """An AttributeError too, so that `hasattr(net, name)` works."""
 
 
-class Net(NetCopies, PythonOperators):
+class Net(NetCopies):
     """`net.SomeOp(inputs, outputs, **arguments)` appends an operator and returns its outputs.
 
     A definition is copied, unless `inplace` is set.
@@ -49,12 +50,37 @@ class Net(NetCopies, PythonOperators):
             try:
                 registry.kernel(name)
             except UnknownOperatorError as error:
-                where = f"net {self.Name()!r}, operator {len(self._net.op)}"
+                where = self._next_place()
                 raise _NoSuchOperator(error.args[0], hint=error.hint, where=where) from None
         return partial(self._add, name)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *default_registry().names()]
+
+    def add_operator(
+        self,
+        operator_type: OperatorType,
+        /,
+        inputs: Any = (),
+        outputs: Any = None,
+        **arguments: Any,
+    ) -> Any:
+        """Like `net.SomeOp`, for a name, `(domain, name)` or `(domain, name, version)`."""
+        name, fields = split_type(operator_type)
+        domain, version = fields.get("domain") or "", fields.get("op_version") or 0
+        if not default_registry().kernel_providers(name, domain, version):
+            error = default_registry().missing_operator(name, domain=domain, version=version)
+            error.where = self._next_place()
+            raise error
+        written = self._add(name, inputs, outputs, **arguments)
+        self._net.op[-1].MergeFrom(OperatorDef(**fields))
+        return written
+
+    def _next_place(self) -> str:
+        return f"net {self.Name()!r}, operator {len(self._net.op)}"
+
+    def _net_around(self, definition: NetDef) -> "Net":
+        return Net(definition, inplace=True)
 
     def _add(
         self, operator_type: str, /, inputs: Any = (), outputs: Any = None, **arguments: Any
@@ -72,7 +98,7 @@ class Net(NetCopies, PythonOperators):
             add(type=operator_type, input=reads, output=writes, name="")
         self._indexed += 1
         for name in reads:
-            if name not in defined:
+            if name not in defined and name:
                 self._add_external_input(name)
         defined.update(writes)
         if len(writes) == 1:
@@ -84,6 +110,24 @@ class Net(NetCopies, PythonOperators):
         fill, arguments = _fill_for(array, dtype)
         blob: BlobReference = self._add(fill, [], 1 if blob_out is None else blob_out, **arguments)
         return blob
+
+    def Python(
+        self,
+        f: PythonSource,
+        grad_f: PythonSource | None = None,
+        python_func_type: Callable[[Any], Any] | None = None,
+        pass_workspace: bool = False,
+        grad_output_indices: Sequence[int] | None = None,
+        grad_input_indices: Sequence[int] | None = None,
+    ) -> Callable[..., Any]:
+        """`net.Python(f)(inputs, outputs)` appends an operator that calls `f(inputs, outputs)`."""
+        return partial(
+            self._add,
+            "Python",
+            grad_output_indices=grad_output_indices,
+            grad_input_indices=grad_input_indices,
+            **python_arguments(f, grad_f, python_func_type, pass_workspace),
+        )
 
     def LogInfo(self, *msg_or_blobs: object) -> None:
         """Print messages, and the values of `BlobReference`s, when the net runs."""
@@ -100,15 +144,14 @@ class Net(NetCopies, PythonOperators):
 
         See `GradientRegistry.GetBackwardPass` for `ys` and for the map that is returned.
         """
-        from opcore.frontend._gradients import differentiate
-
-        operators, gradients = differentiate(self._net.op[skip:], ys, self.Name(), skip)
-        reads, _ = reads_and_writes(operators)
+        operators, gradients = differentiate(self._net.op[:], ys, self.Name(), skip)
         # An empty list of external inputs means that the net does not keep one.
         if self._net.external_input:
-            defined, targets = self._defined_names(), set(map(full_name, ys))
-            unknown = [name for name in reads if name not in defined]
-            for name in targets.intersection(unknown):
+            # As for any operator, what only an inner net reads is not listed.
+            listed = {name for operator in operators for name in operator.input[:]}
+            reads = [name for name in boundary(operators).needed if name in listed]
+            unknown = [name for name in reads if not self.BlobIsDefined(name)]
+            for name in set(map(full_name, ys)).intersection(unknown):
                 raise self._undefined(name)
             for name in unknown:
                 self._add_external_input(name)

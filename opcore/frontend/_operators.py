@@ -1,14 +1,19 @@
 """Writing one operator's definition."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
+from opcore._errors import NetError
 from opcore.frontend._blob_reference import blob_names
 from opcore.frontend._scopes import current
 from opcore.proto import Argument, DeviceOption, OperatorDef, make_argument
 
+# A name, (domain, name) or (domain, name, version). Any keyword may be the name of an argument, and
+# any string that of an operator, so neither could say the domain.
+OperatorType: TypeAlias = str | tuple[str, str] | tuple[str, str, int]
+
 
 def CreateOperator(
-    operator_type: str,
+    operator_type: OperatorType,
     inputs: Any,
     outputs: Any,
     name: str = "",
@@ -29,8 +34,26 @@ def CreateOperator(
         debug_info=debug_info,
         **kwargs,
     )
+    if isinstance(operator_type, tuple):
+        operator_type, key = split_type(operator_type)
+        fields |= key
     return OperatorDef(
         type=operator_type, input=blob_names(inputs), output=blob_names(outputs), **fields
+    )
+
+
+def split_type(operator_type: OperatorType) -> tuple[str, dict[str, Any]]:
+    """An operator's name, and those of its fields `domain` and `op_version` that are given."""
+    match operator_type:
+        case str(name):
+            return name, {}
+        case (str(domain), str(name)):
+            return name, {"domain": domain or None}
+        case (str(domain), str(name), int(version)) if version >= 0:
+            return name, {"domain": domain or None, "op_version": version or None}
+    raise NetError(
+        "an operator's type is a name, (domain, name) or (domain, name, version), "
+        f"and not {operator_type!r}"
     )
 
 

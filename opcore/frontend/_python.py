@@ -6,8 +6,7 @@ A key that came from a file is looked up like any other, and is unpickled only o
 import copy
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from opcore._errors import NetError, summarize
 from opcore.frontend._operators import CreateOperator
@@ -16,7 +15,7 @@ from opcore.proto import NetDef, OperatorDef
 
 _Function: TypeAlias = Callable[..., object]
 # A function, or (builder, args, kwargs), from which each created operator makes its own.
-_Source: TypeAlias = _Function | tuple[Callable[..., _Function], Sequence[Any], dict[str, Any]]
+PythonSource: TypeAlias = _Function | tuple[Callable[..., _Function], Sequence[Any], dict[str, Any]]
 
 _functions: dict[bytes, tuple[_Function, _Function | None]] = {}
 _builders: dict[bytes, Any] = {}
@@ -25,43 +24,18 @@ _tokens: dict[tuple[int, int], bytes] = {}
 
 
 def CreatePythonOperator(
-    f: _Source,
+    f: PythonSource,
     inputs: Any,
     outputs: Any,
-    grad_f: _Source | None = None,
+    grad_f: PythonSource | None = None,
     pass_workspace: bool = False,
     python_func_type: Callable[[Any], Any] | None = None,
     *args: Any,
     **kwargs: Any,
 ) -> OperatorDef:
     """An operator that calls `f(inputs, outputs)`. The rest is passed on to `CreateOperator`."""
-    kwargs |= _arguments(f, grad_f, python_func_type, pass_workspace)
+    kwargs |= python_arguments(f, grad_f, python_func_type, pass_workspace)
     return CreateOperator("Python", inputs, outputs, *args, **kwargs)
-
-
-class PythonOperators:
-    """The part of `Net` that adds Python operators."""
-
-    if TYPE_CHECKING:
-        _add: Callable[..., Any]
-
-    def Python(
-        self,
-        f: _Source,
-        grad_f: _Source | None = None,
-        python_func_type: Callable[[Any], Any] | None = None,
-        pass_workspace: bool = False,
-        grad_output_indices: Sequence[int] | None = None,
-        grad_input_indices: Sequence[int] | None = None,
-    ) -> Callable[..., Any]:
-        """`net.Python(f)(inputs, outputs)` appends an operator that calls `f(inputs, outputs)`."""
-        return partial(
-            self._add,
-            "Python",
-            grad_output_indices=grad_output_indices,
-            grad_input_indices=grad_input_indices,
-            **_arguments(f, grad_f, python_func_type, pass_workspace),
-        )
 
 
 def python_function(definition: OperatorDef) -> _Function:
@@ -107,7 +81,10 @@ def unpickle_builders(net: NetDef) -> None:
                 _builders[argument.s] = builder, args, kwargs
 
 
-def _arguments(f: Any, grad_f: Any, python_func_type: Any, pass_workspace: bool) -> dict[str, Any]:
+def python_arguments(
+    f: Any, grad_f: Any, python_func_type: Any, pass_workspace: bool
+) -> dict[str, Any]:
+    """Register the functions, and give the arguments by which an operator finds them."""
     if python_func_type is not None:
         pair = python_func_type(f)
         f, grad_f = pair.forward, getattr(pair, "backward", grad_f)

@@ -42,31 +42,24 @@ def NameScope(prefix: str, reset: bool = False) -> Iterator[None]:
 
 @contextlib.contextmanager
 def DeviceScope(
-    scope: caffe2_pb2.DeviceOption | None, node_name: str | None = None
+    scope: caffe2_pb2.DeviceOption | None, node_name: str | None = None, *, reset: bool = False
 ) -> Iterator[None]:
-    """Place the operators that are created in the block. Node name and extra info are inherited."""
+    """Place the operators that are created in the block. Node name and extra info are inherited.
+
+    `reset` drops the outer scopes, so that with None the operators get no device option at all.
+    """
     if scope and not isinstance(scope, caffe2_pb2.DeviceOption):
         raise NetError(f"a device scope is a DeviceOption, not {type(scope).__name__}")
     outer, inner = current.device, caffe2_pb2.DeviceOption()
     if scope:
         inner.CopyFrom(scope)
-    if outer is not None:
+    if outer is not None and not reset:
         if outer.HasField("node_name") and not inner.HasField("node_name"):
             inner.node_name = outer.node_name
         inner.extra_info[:] = sorted({*inner.extra_info, *outer.extra_info})
     if node_name:
         inner.node_name = node_name
-    current.device = inner
-    try:
-        yield
-    finally:
-        current.device = outer
-
-
-@contextlib.contextmanager
-def EmptyDeviceScope() -> Iterator[None]:
-    """Give the operators that are created in the block no device, whatever the outer scope."""
-    outer, current.device = current.device, None
+    current.device = None if reset and not scope and not node_name else inner
     try:
         yield
     finally:

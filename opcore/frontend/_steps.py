@@ -36,8 +36,8 @@ class ExecutionStep:
         self._nets: dict[str, Net] = {}
         self._substeps: list[ExecutionStep] = []
         self._is_frozen = False
-        # The attributes of its nets that a task or a group has turned into steps already.
-        self._settled: tuple[str, ...] = ()
+        self.settled_attributes: tuple[str, ...] = ()
+        """Internal: the attributes of its nets that a task or a group has turned into steps."""
         if isinstance(nets, Net):
             nets = [nets]
         for net in nets or ():
@@ -150,9 +150,16 @@ class ExecutionStep:
             _include(step._nets, net)
         return step
 
-    def _as_plan(self) -> PlanDef:
+    def freeze(self) -> None:
+        """Internal: refuse changes from now on, since its definition has been copied."""
+        self._is_frozen = True
+
+    def as_plan(self) -> PlanDef:
+        """Internal: a plan of this one step, for a workspace to run."""
         networks = [net.Proto() for net in self._nets.values()]
         return PlanDef(name=self.Name(), network=networks, execution_step=[self._step])
+
+    _as_plan = as_plan
 
     def _check_change(self, conflicts: object = False, reason: str = "") -> None:
         if self._is_frozen:
@@ -168,7 +175,7 @@ def _freeze(step: ExecutionStep) -> bool:
             f"an ExecutionStep is needed, not {type(step).__name__}",
             hint="to_execution_step makes one of nets.",
         )
-    step._is_frozen = True
+    step.freeze()
     return step.HasNets() or step.HasSubsteps()
 
 
@@ -267,7 +274,7 @@ def execution_step(
 
 def _is_builder(thing: object) -> bool:
     """Whether it is a NetBuilder, of the layer above."""
-    return hasattr(type(thing), "_as_step")
+    return hasattr(type(thing), "as_step")
 
 
 def to_execution_step(step_or_nets: Any, default_name: str | None = None) -> ExecutionStep:
@@ -275,7 +282,7 @@ def to_execution_step(step_or_nets: Any, default_name: str | None = None) -> Exe
     if isinstance(step_or_nets, ExecutionStep):
         return step_or_nets
     if _is_builder(step_or_nets):
-        built: ExecutionStep = step_or_nets._as_step(default_name)
+        built: ExecutionStep = step_or_nets.as_step(default_name)
         return built
     if not default_name:
         number = next(_step_numbers)

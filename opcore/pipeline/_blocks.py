@@ -56,7 +56,9 @@ class Branch(NetBuilder):
 
     _runs_once = True
 
-    def __init__(self, cond: Any, name: str | None, earlier: "Branch | None" = None) -> None:
+    def __init__(
+        self, cond: Any, name: str | None, earlier_ran: BlobReference | None = None
+    ) -> None:
         super().__init__(name)
         self._is_last = cond is None
         test = self.add(Net("test"))
@@ -64,17 +66,17 @@ class Branch(NetBuilder):
             cond = test.Const(True)
         # The body may overwrite the condition, so later branches go by a copy.
         self._any_ran: BlobReference
-        if earlier is None:
+        if earlier_ran is None:
             self._any_ran, self._stop_blob = test.Copy(cond), test.Not(cond)
         else:
-            self._any_ran = test.Or([earlier._any_ran, cond])
-            self._stop_blob = test.Or([earlier._any_ran, test.Not(cond)])
+            self._any_ran = test.Or([earlier_ran, cond])
+            self._stop_blob = test.Or([earlier_ran, test.Not(cond)])
         self._net = None
 
     def Elif(self, cond: Any, name: str | None = None) -> "Branch":
         if self._is_last or not self._is_frozen:
             raise BuildError("Elif and Else come after the block of an If or an Elif")
-        branch: Branch = NetBuilder.current().add(Branch(cond, name, self))
+        branch: Branch = NetBuilder.current().add(Branch(cond, name, self._any_ran))
         return branch
 
     def Else(self, name: str | None = None) -> "Branch":
@@ -85,7 +87,7 @@ class _MovedBlock(NetBuilder):
     """Is not run where it is written: the net there carries it to its task or group."""
 
     def _attach(self, key: str, payload: object) -> None:
-        carrier, step = NetBuilder.current().current_net(), self._as_step()
+        carrier, step = NetBuilder.current().current_net(), self.as_step()
         for each in _setup.KEYS:
             for inner in _setup.attached(step, each):
                 carrier.add_attribute(each, inner)
@@ -102,15 +104,16 @@ class SetupBlock(_MovedBlock):
         self, key: str, is_exit: bool, name: str | None = None, *, needs_success: bool = False
     ) -> None:
         super().__init__(name)
-        self._needs_success = needs_success
+        self.needs_success = needs_success
+        """Whether an exit block is left out after a failure."""
         self._key = key
         self._is_exit = is_exit
 
     def setup(self, net: Net) -> ExecutionStep | None:
-        return None if self._is_exit else self._as_step()
+        return None if self._is_exit else self.as_step()
 
     def exit(self, net: Net) -> ExecutionStep | None:
-        return self._as_step() if self._is_exit else None
+        return self.as_step() if self._is_exit else None
 
     def _finish(self) -> None:
         self._attach(self._key, self)

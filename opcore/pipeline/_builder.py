@@ -1,6 +1,6 @@
 """`NetBuilder`: collects nets, steps and other builders, and becomes one step."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
@@ -99,21 +99,27 @@ class NetBuilder(Scoped):
     def _finish(self) -> None:
         """Called when the block has ended without an error."""
 
-    def _as_step(self, name: str | None = None) -> ExecutionStep:
+    @property
+    def children(self) -> Sequence[Any]:
+        """Internal: what it holds so far. Unlike `get`, this leaves it open."""
+        return self._children
+
+    def as_step(self, name: str | None = None) -> ExecutionStep:
+        """Internal: what `to_execution_step` makes of it."""
         stop = self._stop_blob
         once = True if self._runs_once and stop is not None else None
         return execution_step(name or str(self), self.get(), should_stop_blob=stop, only_once=once)
 
-    def _known_blobs(self) -> set[str]:
-        """The blobs that this builder, or one around it, has used so far."""
-        known = self._initial_scope | (self._parent._known_blobs() if self._parent else set())
+    def known_blobs(self) -> set[str]:
+        """Internal: the blobs that this builder, or one around it, has used so far."""
+        known = self._initial_scope | (self._parent.known_blobs() if self._parent else set())
         children = list(self._children)
         for child in children:
             if isinstance(child, Net):
                 known |= child.UsedBlobNames()
                 children += [each for each in child.get_attributes(BLOCKS) if each not in children]
             elif isinstance(child, NetBuilder):
-                children += child._children
+                children += child.children
             elif isinstance(child, ExecutionStep):
                 children += child.Nets()
         return known

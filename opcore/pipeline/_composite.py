@@ -56,8 +56,7 @@ class CompositeReader(Reader):
         should_stop = unique_blob(net, "should_stop")
         inner = [each for nets, stop, _ in parts for each in relaying_stop(nets, stop, should_stop)]
         for each in to_execution_step(inner).Nets():
-            for key, attached in each._attributes.items():
-                net._attributes.setdefault(key, []).extend(attached)
+            net.take_attributes(each)
         nets = [flattened(each) for each in inner]
         reads, writes = reads_and_writes([op for each in nets for op in each.op])
         net.ReadTogether(

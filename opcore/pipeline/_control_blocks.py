@@ -32,7 +32,7 @@ class _OperatorBlock(NetBuilder):
         """A net that keeps the block's new blobs to itself, and its outer reads and writes."""
         operators = self._operators()
         reads, writes = reads_and_writes(operators)
-        known = NetBuilder.current()._known_blobs().union(reads, also_known)
+        known = NetBuilder.current().known_blobs().union(reads, also_known)
         writes = [name for name in writes if name in known]
         name = Net(f"{self}/block").Name()
         scope, listed = f"{name}/scope", [*reads, *writes]
@@ -96,7 +96,7 @@ class WhileBlock(_OperatorBlock):
 class ConditionBlock(_OperatorBlock):
     def _finish(self) -> None:
         loop = NetBuilder.current()
-        if not isinstance(loop, WhileBlock) or loop._children:
+        if not isinstance(loop, WhileBlock) or loop.children:
             raise BuildError("an ops.Condition block comes first in an ops.WhileNet block")
         loop.test = self._operators()
         if not loop.test or len(loop.test[-1].output) != 1:

@@ -12,7 +12,7 @@ def default_workspace() -> Workspace:
     return _provider() if _provider else _own
 
 
-def set_provider(provider: Callable[[], Workspace]) -> None:
-    """For the caffe2 package, which has a current workspace."""
+def set_default_workspace(provider: Callable[[], Workspace] | None) -> None:
+    """Have sessions and records that are given no workspace call `provider` for one."""
     global _provider
     _provider = provider

@@ -8,6 +8,7 @@ from opcore.frontend._blob_reference import BlobReference
 from opcore.frontend._inner_nets import reads_and_writes, references
 from opcore.frontend._net import Net
 from opcore.frontend._steps import ExecutionStep, to_execution_step
+from opcore.graph._uses import boundary
 from opcore.pipeline._protocol import unique_blob
 from opcore.pipeline._scoped import BuildError
 from opcore.proto import NetDef
@@ -25,7 +26,7 @@ def flattened(work: Any) -> NetDef:
     if stop := definition.should_stop_blob:
         net.Const(True, goes_on)
         # Until a part has written it, the stop blob may not exist.
-        first_test = next((i for i, part in enumerate(parts) if _writes(part, stop)), 0)
+        first_test = next((i for i, p in enumerate(parts) if stop in boundary(p.op).written), 0)
         for position, part in enumerate(parts):
             guarded = Net("guarded")
             guarded.extend_ops(part.op)
@@ -50,10 +51,6 @@ def flattened(work: Any) -> NetDef:
 def _operators_only(net: Net) -> NetDef:
     """Without its external inputs, which leave out what the copied operators read."""
     return NetDef(name=net.Name(), op=net.Proto().op)
-
-
-def _writes(net: NetDef, name: str) -> bool:
-    return any(name in op.output for op in net.op)
 
 
 def _add_control(net: Net, operator: str, test: BlobReference, argument: str, body: Net) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from opcore.frontend._blob_reference import BlobReference
 from opcore.frontend._net import Net
 from opcore.frontend._steps import to_execution_step
+from opcore.graph._uses import boundary
 from opcore.pipeline._protocol import Reader, Reading, as_reader, unique_blob
 from opcore.pipeline.schema import Struct
 from opcore.proto import OperatorDef
@@ -24,7 +25,7 @@ def relaying_stop(
     for net in nets:
         result.append(net)
         # Until the reader has written it, the blob may hold the end of an earlier run.
-        if net is nets[-1] or any(name in op.output for op in _operators_of(net)):
+        if net is nets[-1] or name in boundary(_operators_of(net)).written:
             result.append(relay := Net("relay_stop"))
             relay.RelayStop(inner_stop, outputs)
     return result
@@ -40,7 +41,7 @@ class ReaderWithLimitBase(Reader):
 
     def __init__(self, reader: Reader) -> None:
         self.reader = as_reader(reader)
-        super().__init__(self.reader._schema)
+        super().__init__(self.reader.known_schema)
         self.net = Net("reader_with_limit")
         self._data_finished = unique_blob(self.net, "data_finished")
 
@@ -66,7 +67,7 @@ class ReaderWithLimitBase(Reader):
         nets, inner_stop, blobs = self.reader.read_ex(local_init_net, local_finish_net)
         # A queue learns its schema from its first writer, which may be built after this reader.
         if self._schema is None:
-            self._schema = self.reader._schema
+            self._schema = self.reader.known_schema
         nets = relaying_stop(nets, inner_stop, should_stop, self._data_finished)
         return [test, *nets], should_stop, blobs
 
@@ -118,7 +119,7 @@ class ReaderWithDelay(Reader):
 
     def __init__(self, reader: Reader, delay: float) -> None:
         self.reader = as_reader(reader)
-        super().__init__(self.reader._schema)
+        super().__init__(self.reader.known_schema)
         self.delay = delay
 
     def setup_ex(self, init_net: Net, finish_net: Net) -> None:

@@ -90,7 +90,7 @@ class ProcessingReader(Reader):
         self.reader = reader
         self.processor: Any = NetProcessor(processor) if isinstance(processor, Net) else processor
         if processor is None:
-            self._schema = reader._schema
+            self._schema = reader.known_schema
         elif not callable(self.processor):
             raise BuildError(f"a processor is a function or a Net, not {type(processor).__name__}")
         elif hasattr(self.processor, "schema_func"):
@@ -116,7 +116,7 @@ class ProcessingReader(Reader):
             return nets, stop, record
         with NetBuilder(_stop_blob=stop) as builder:
             output = _as_output(self.processor(record))
-            if output.nets and any(map(_has_work, builder._children)):
+            if output.nets and any(map(_has_work, builder.children)):
                 raise BuildError("a processor returns nets or uses `ops`, never both")
             for net in output.nets:
                 builder.add(net)

@@ -29,6 +29,11 @@ class Reader:
             raise NetError(f"this {type(self).__name__} was given no schema")
         return self._schema
 
+    @property
+    def known_schema(self) -> Any:
+        """Internal: its schema, or None while it has none."""
+        return self._schema
+
     def _set_schema(self, schema: Field | None) -> None:
         self._schema = schema
 

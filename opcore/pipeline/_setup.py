@@ -39,7 +39,7 @@ def attached(step: ExecutionStep, key: str) -> list[Any]:
 
 
 def _unsettled_nets(step: ExecutionStep, key: str) -> Iterator[Net]:
-    if key not in step._settled:
+    if key not in step.settled_attributes:
         definition = step.Proto()
         yield from map(step.get_net, filter(None, (*definition.network, definition.report_net)))
         for substep in step.Substeps():
@@ -58,7 +58,7 @@ def task_step(
         instance = execution_step(f"{name}/workspace", step, create_workspace=True)
         step = execution_step(f"{name}/instances", instance, num_concurrent_instances=num_instances)
     step = execution_step(name, _surround(name, step, TASK_SETUP), create_workspace=is_private)
-    step._settled = (INSTANCE_SETUP, TASK_REPORT, TASK_SETUP)
+    step.settled_attributes = (INSTANCE_SETUP, TASK_REPORT, TASK_SETUP)
     return step
 
 
@@ -68,7 +68,7 @@ def group_step(
     together = execution_step(f"{name}/tasks", tasks, concurrent_substeps=True)
     step = _surround(name, together, LOCAL_SETUP, LOCAL_REPORT, reporters)
     step = execution_step(name, step, create_workspace=is_private)
-    step._settled = KEYS
+    step.settled_attributes = KEYS
     return step
 
 
@@ -85,10 +85,10 @@ def _surround(
     inits: list[ExecutionStep] = []
     exits: list[ExecutionStep] = []
     for each in attached(body, key):
-        if survey := getattr(each, "_survey", None):
+        if survey := getattr(each, "survey_tasks", None):
             survey(body)
         inits += _steps_of(each, "setup", f"{name}/init", ENTER_MARK)
-        mark = "" if getattr(each, "_needs_success", False) else EXIT_MARK
+        mark = "" if getattr(each, "needs_success", False) else EXIT_MARK
         exits += _steps_of(each, "exit", f"{name}/exit", mark)
     return execution_step(f"{name}/body", [*inits, body, *exits]) if inits or exits else body
 

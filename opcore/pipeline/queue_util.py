@@ -7,6 +7,7 @@ from opcore.frontend._blob_reference import BlobReference, blob_names
 from opcore.frontend._net import Net
 from opcore.frontend._operators import CreateOperator
 from opcore.frontend._steps import ExecutionStep, execution_step
+from opcore.graph._uses import all_operators
 from opcore.pipeline import _setup
 from opcore.pipeline._protocol import Pipe, Reader, Writer, unique_blob
 from opcore.pipeline._scoped import BuildError
@@ -35,6 +36,32 @@ class QueueWrapper(Pipe):
     def queue(self) -> Any:
         """The blob that holds the queue."""
         return self._handle
+
+    def add_read(self, net: Net) -> tuple[BlobReference, Sequence[BlobReference]]:
+        """Internal: what `read` of its readers does."""
+        columns = self._columns()
+        self._new_reader(net)
+        blobs, status = dequeue(
+            net, self._handle, len(columns), None, columns, self._num_dequeue_records
+        )
+        return status, blobs
+
+    def add_write(
+        self, net: Net, schema: Field, fields: Sequence[BlobReference], status: Any
+    ) -> None:
+        """Internal: what `write` of its writers does."""
+        self._new_writer(schema, net)
+        if len(columns := self._columns()) != len(fields):
+            raise BuildError(f"the queue has the columns {columns}, and is given {len(fields)}")
+        enqueue(net, self._handle, fields, status)
+
+    def add_end(self, finish_net: Net, *, of_writer: bool) -> None:
+        """Internal: add what runs when a task that reads or writes it has ended."""
+        self._attach_to(finish_net)
+        if of_writer:
+            self._end_writing(finish_net)
+        else:
+            finish_net.CloseBlobsQueue([self._handle], [])
 
     def _columns(self) -> list[str]:
         if self._schema is None:
@@ -89,15 +116,11 @@ class Queue(QueueWrapper):
         others = max(self._writing_tasks - 1, 0)
         global_init_net.CreateCounter([], self._writers_left, init_count=others)
 
-    def _survey(self, tasks: ExecutionStep) -> None:
-        """Called before `setup`, with all that the group will run."""
+    def survey_tasks(self, tasks: ExecutionStep) -> None:
+        """Internal: called before `setup`, with all that the group will run."""
         names = (str(self._handle), str(self._writers_left))
-        nets, users = [net.Proto() for net in tasks.Nets()], []
-        for net in nets:
-            for operator in net.op:
-                nets += [each for argument in operator.arg for each in (argument.n, *argument.nets)]
-                if any(name in operator.input for name in names):
-                    users.append(operator.type)
+        operators = all_operators(op for net in tasks.Nets() for op in net.definition.op)
+        users = [op.type for op in operators if any(name in op.input for name in names)]
         self._writing_tasks = users.count("CountDown")
         self._is_read = self._is_handle_out or "SafeDequeueBlobs" in users
         if self._is_read and not self._is_handle_out and "SafeEnqueueBlobs" not in users:
@@ -122,16 +145,10 @@ class _QueueReader(Reader):
         return self._queue.schema()
 
     def setup_ex(self, init_net: Net, finish_net: Net) -> None:
-        self._queue._attach_to(finish_net)
-        finish_net.CloseBlobsQueue([self._queue._handle], [])
+        self._queue.add_end(finish_net, of_writer=False)
 
     def read(self, read_net: Net) -> tuple[BlobReference, Sequence[BlobReference]]:
-        queue, columns = self._queue, self._queue._columns()
-        queue._new_reader(read_net)
-        blobs, status = dequeue(
-            read_net, queue._handle, len(columns), None, columns, queue._num_dequeue_records
-        )
-        return status, blobs
+        return self._queue.add_read(read_net)
 
 
 class _QueueWriter(Writer):
@@ -139,8 +156,7 @@ class _QueueWriter(Writer):
         self._queue = queue
 
     def setup_ex(self, init_net: Net, finish_net: Net) -> None:
-        self._queue._attach_to(finish_net)
-        self._queue._end_writing(finish_net)
+        self._queue.add_end(finish_net, of_writer=True)
 
     def write(self, writer_net: Net, fields: Sequence[BlobReference]) -> None:
         self._enqueue(writer_net, fields, None)
@@ -157,12 +173,8 @@ class _QueueWriter(Writer):
         return [net]
 
     def _enqueue(self, net: Net, fields: Sequence[BlobReference], status: Any) -> None:
-        queue = self._queue
         record = as_record(list(fields)) if self._schema is None else self._schema
-        queue._new_writer(record.clone_schema(), net)
-        if len(columns := queue._columns()) != len(fields):
-            raise BuildError(f"the queue has the columns {columns}, and is given {len(fields)}")
-        enqueue(net, queue._handle, fields, status)
+        self._queue.add_write(net, record.clone_schema(), fields, status)
 
 
 def enqueue(net: Net, queue: Any, data_blobs: Sequence[Any], status: Any = None) -> BlobReference:

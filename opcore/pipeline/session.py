@@ -54,16 +54,17 @@ class Session:
         """Groups are private by default, and all else is global. The setup nets run first."""
         if isinstance(runnable, CompiledRunnable):
             return runnable
-        declared = runnable._workspace_type if isinstance(runnable, Task | TaskGroup) else None
+        is_task_or_group = isinstance(runnable, Task | TaskGroup)
+        declared = runnable.declared_workspace_type if is_task_or_group else None
         default = WorkspaceType.PRIVATE if isinstance(runnable, TaskGroup) else WorkspaceType.GLOBAL
         is_private = (agreed_type(declared, workspace_type) or default) == WorkspaceType.PRIVATE
         outputs: list[TaskOutput] = []
         if isinstance(runnable, TaskGroup):
-            step, outputs = runnable._merge(is_private)
+            step, outputs = runnable.merged(is_private)
             steps = [step]
         elif isinstance(runnable, Task):
             outputs = runnable.outputs()
-            steps = [_setup.group_step("group", [runnable._as_task_step(False)], (), is_private)]
+            steps = [_setup.group_step("group", [runnable.as_task_step(False)], (), is_private)]
         else:
             is_plan = isinstance(runnable, Plan)
             steps = runnable.Steps() if is_plan else [to_execution_step(runnable)]

@@ -51,11 +51,8 @@ class Task(Scoped):
             raise BuildError(f"a task has at least one instance, not {num_instances}")
         self.node = str(Node.current() if node is None else node)
         self.group: TaskGroup | None = TaskGroup.current(group, required=False)
-        self.name = stem = f"{self.node}/{name or 'task'}"
-        taken = {task.name for task in self.group._tasks} if self.group else set()
-        for number in range(1, len(taken) + 1):
-            if self.name in taken:
-                self.name = f"{stem}:{number}"
+        stem = f"{self.node}/{name or 'task'}"
+        self.name: str = self.group.unused_name(stem) if self.group else stem
         self._workspace_type = agreed_type(workspace_type)
         self._num_instances = num_instances
         self._body: ExecutionStep | None = None
@@ -93,7 +90,7 @@ class Task(Scoped):
         if error_type is None:
             self.set_step(builder)
         elif self.group:
-            self.group._tasks.remove(self)
+            self.group.remove_task(self)
 
     def workspace_type(self) -> str | None:
         return self._workspace_type or (self.group.workspace_type() if self.group else None)
@@ -104,7 +101,7 @@ class Task(Scoped):
 
     def get_step(self) -> ExecutionStep:
         """Its step between its task and instance blocks. The task cannot change afterwards."""
-        return self._as_task_step(self.workspace_type() == WorkspaceType.PRIVATE)
+        return self.as_task_step(self.workspace_type() == WorkspaceType.PRIVATE)
 
     def add_output(self, output: Any) -> TaskOutput:
         self._check_open()
@@ -122,10 +119,20 @@ class Task(Scoped):
     def output_list(self) -> TaskOutputList:
         return TaskOutputList(self._outputs)
 
-    def _as_task_step(self, is_private: bool) -> ExecutionStep:
+    @property
+    def declared_workspace_type(self) -> str | None:
+        """Internal: the type that was asked for, without any default."""
+        return self._workspace_type
+
+    def freeze(self) -> None:
+        """Internal: refuse changes from now on."""
+        self._already_used = True
+
+    def as_task_step(self, is_private: bool) -> ExecutionStep:
+        """Internal: `get_step`, for a run that decides where the task's blobs live."""
         if self._builder is not None:
             raise BuildError(f"the task {self.name!r} cannot be used inside its own block")
-        self._already_used = True
+        self.freeze()
         if is_private not in self._steps:
             body = self._body or execution_step(self.name, [])
             step = _setup.task_step(self.name, body, self._num_instances, is_private)
@@ -160,7 +167,7 @@ class TaskGroup(Scoped):
 
     def add(self, task: Task) -> None:
         self._check_open()
-        self._workspace_type = agreed_type(self._workspace_type, task._workspace_type)
+        self._workspace_type = agreed_type(self._workspace_type, task.declared_workspace_type)
         task.group = self
         if task not in self._tasks:
             self._tasks.append(task)
@@ -169,7 +176,7 @@ class TaskGroup(Scoped):
         """Neither the group nor its tasks can change afterwards."""
         self._already_used = True
         for task in self._tasks:
-            task._already_used = True
+            task.freeze()
         return list(self._tasks)
 
     def num_registered_tasks(self) -> int:
@@ -207,7 +214,7 @@ class TaskGroup(Scoped):
         grouped = TaskGroup(WorkspaceType.GLOBAL)
         for place in dict.fromkeys(places.values()):
             nodes = [name for name in names if places[name] == place]
-            step, outputs = self._merge(is_private, nodes)
+            step, outputs = self.merged(is_private, nodes)
             Task(step, outputs, group=grouped, node=place, name="grouped_by_node")
         return grouped
 
@@ -217,15 +224,34 @@ class TaskGroup(Scoped):
         tasks = self.tasks_by_node(lambda _: name).tasks()
         return tasks[0] if tasks else Task(group=TaskGroup(), node=name)
 
-    def _as_step(self, name: str | None = None) -> ExecutionStep:
-        return self._merge(self._workspace_type != WorkspaceType.GLOBAL)[0]
+    @property
+    def declared_workspace_type(self) -> str | None:
+        """Internal: the type that was asked for, without any default."""
+        return self._workspace_type
 
-    def _merge(
+    def unused_name(self, stem: str) -> str:
+        """Internal: a name that none of its tasks has."""
+        taken, name = {task.name for task in self._tasks}, stem
+        for number in range(1, len(taken) + 1):
+            if name in taken:
+                name = f"{stem}:{number}"
+        return name
+
+    def remove_task(self, task: Task) -> None:
+        """Internal: forget a task whose block has failed."""
+        self._tasks.remove(task)
+
+    def as_step(self, name: str | None = None) -> ExecutionStep:
+        """Internal: what `to_execution_step` makes of it."""
+        return self.merged(self._workspace_type != WorkspaceType.GLOBAL)[0]
+
+    def merged(
         self, is_private: bool, nodes: Sequence[str] | None = None
     ) -> tuple[ExecutionStep, list[TaskOutput]]:
+        """Internal: the tasks of some nodes, or of all, as one step, and their outputs."""
         tasks = [task for task in self.tasks() if nodes is None or task.node in nodes]
         reporters = [step for node, step in self._reporters if nodes is None or node in nodes]
-        steps = [task._as_task_step(is_private) for task in tasks]
+        steps = [task.as_task_step(is_private) for task in tasks]
         outputs = [output for task in tasks for output in task.outputs()]
         return _setup.group_step("group", steps, reporters, is_private), outputs
 

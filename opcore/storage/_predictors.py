@@ -8,7 +8,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opcore._errors import FileFormatError, NetError
-from opcore.graph._uses import boundary
+from opcore.graph._uses import boundary, inner_nets, uses
 from opcore.proto import NetDef, OperatorDef, make_argument
 from opcore.proto.metanet_pb2 import MetaNetDef, PredictorConsts
 from opcore.runtime._workspace import Workspace, definition_of
@@ -34,7 +34,9 @@ def save_predictor(
     if unknown := set(output_names).difference(needed, written):
         raise NetError(f"the net has no output {min(unknown)!r}", where=f"net {definition.name!r}")
     # What an inner net may leave as it was counts too, such as the default of an If with no else.
-    needed += [n for n in optional if workspace.has_blob(n) and not workspace.blobs[n].is_empty]
+    live = _live_before(definition.op, output_names)
+    held = [name for name in optional if name in live and workspace.has_blob(name)]
+    needed += [name for name in held if not workspace.blobs[name].is_empty]
     weights = [name for name in needed if name not in input_names]
     # Caffe2 creates the net before anything is fed, so it needs these blobs to exist.
     placeholders = placeholder_net(dict.fromkeys(input_names, (0,)))
@@ -46,26 +48,45 @@ def save_predictor(
     meta.nets.add(key=KEYS.GLOBAL_INIT_NET_TYPE, value=loading_net(weights))
     predict = meta.nets.add(key=KEYS.PREDICT_NET_TYPE, value=definition).value
     predict.external_input[:], predict.external_output[:] = input_names + weights, output_names
-    write_predictor(db, meta, weights, workspace)
+    write_meta_net(db, meta, weights, workspace)
 
 
-def write_predictor(
+def _live_before(operators: Sequence[OperatorDef], results: Iterable[str] = ()) -> set[str]:
+    """The blobs whose earlier values can matter, which an inner net's scratch blobs cannot."""
+    live = set(results)
+    for operator in reversed(operators):
+        used, nets = uses(operator), inner_nets(operator)
+        live.difference_update(() if nets else used.writes)
+        live.update(used.reads, operator.control_input, *(_live_before(net.op) for net in nets))
+    return live
+
+
+def write_meta_net(
     db: Database | str | os.PathLike[str],
     meta: MetaNetDef,
     weights: Iterable[str],
     workspace: Workspace,
 ) -> None:
-    values = {name: workspace._require(name).value for name in weights}
+    """Write a predictor file from its description, and the blobs of these names."""
+    # Fetching copies, so it serves only to raise the error for a blob that is missing.
+    values = {
+        name: workspace.blobs[name].value
+        if workspace.has_blob(name)
+        else workspace.fetch_blob(name)
+        for name in weights
+    }
     save_blobs(db, {KEYS.META_NET_DEF: meta.SerializeToString(), **values})
 
 
 def loading_net(weights: Sequence[str]) -> NetDef:
+    """A predictor's init net, which loads these blobs from its file."""
     reader = [KEYS.PREDICTOR_DBREADER]
     load = OperatorDef(type="Load", input=reader, output=weights)
     return NetDef(name="global-init", op=[load], external_input=reader, external_output=weights)
 
 
 def placeholder_net(shapes: Mapping[str, Sequence[int]]) -> NetDef:
+    """A net that fills each of these blobs with float32 zeros of its shape."""
     net = NetDef(name="predict-init")
     for name, shape in shapes.items():
         arguments = [make_argument("shape", list(shape)), make_argument("value", 0.0)]
@@ -74,7 +95,10 @@ def placeholder_net(shapes: Mapping[str, Sequence[int]]) -> NetDef:
 
 
 def read_meta_net(db: Database) -> MetaNetDef:
-    """Also leaves the description, and a reader for the init nets, in the database's workspace."""
+    """A predictor file's description.
+
+    That, and a reader for its init nets, are also left in the database's workspace.
+    """
     found = load_blobs(db, {KEYS.META_NET_DEF: KEYS.META_NET_DEF}.get).get(KEYS.META_NET_DEF)
     if isinstance(found, np.ndarray) and found.size == 1:
         found = found.item()

@@ -7,10 +7,19 @@ from opcore.training._initializers import (
     Initializer,
     PseudoFP16Initializer,
     ReversePseudoFP16Initializer,
+    make_initializer,
 )
 from opcore.training._model_helper import ModelHelper
+from opcore.training._optimizers.applying import blob_devices
+from opcore.training._optimizers.base import count_iterations
 from opcore.training._parameters import ParameterInfo, ParameterTags
-from opcore.training._scopes import ParameterSharing, UseOptimizer
+from opcore.training._placement import operator_devices
+from opcore.training._scopes import (
+    ParameterSharing,
+    UseOptimizer,
+    current_arg_scope,
+    parameter_name,
+)
 
 __all__ = [
     "ExternalInitializer",
@@ -23,7 +32,13 @@ __all__ = [
     "PseudoFP16Initializer",
     "ReversePseudoFP16Initializer",
     "UseOptimizer",
+    "blob_devices",
     "brew",
+    "count_iterations",
+    "current_arg_scope",
     "data_parallel",
+    "make_initializer",
+    "operator_devices",
     "optimizer",
+    "parameter_name",
 ]

@@ -1,17 +1,12 @@
 """Rewriting a net so that blobs which it has finished with take no memory."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
+from opcore.frontend._renaming import rename_in_operator
 from opcore.graph._liveness import last_uses
-from opcore.graph._uses import all_operators, find_kernel, inner_nets, uses
+from opcore.graph._uses import find_kernel, inner_nets, uses
 from opcore.proto import NetDef, OperatorDef
-
-
-def rename(operator: OperatorDef, names: Mapping[str, str]) -> None:
-    for each in all_operators([operator]):
-        for blobs in each.input, each.output, each.control_input:
-            blobs[:] = [names.get(name, name) for name in blobs]
 
 
 def share_names(net: NetDef, candidates: Collection[str]) -> dict[str, str]:
@@ -30,7 +25,7 @@ def share_names(net: NetDef, candidates: Collection[str]) -> dict[str, str]:
             if name in waiting and name not in names:
                 pool = pools[name.partition("/")[0], where.device_type, where.device_id]
                 names[name], pool_of[name] = pool.pop() if pool else f"{name}_shared", pool
-        rename(operator, names)
+        rename_in_operator(operator, names)
         for name in endings.get(index, ()):
             pool_of[name].append(names[name])
     return names
@@ -44,10 +39,11 @@ def free_early(net: NetDef, candidates: Collection[str]) -> None:
 
 def _endings(net: NetDef, candidates: Collection[str]) -> dict[int, list[str]]:
     keep = {*net.external_input, *net.external_output}
-    for operator in net.op:
-        # An inner net's names are not all the outer net's, so none of them is changed.
-        for each in all_operators([operator]) if inner_nets(operator) else ():
-            keep.update(each.input, each.output)
-    endings = last_uses((uses(operator, find_kernel) for operator in net.op), keep)
+    used = [uses(operator, find_kernel) for operator in net.op]
+    for operator, each in zip(net.op, used, strict=True):
+        # An inner net may not run, and a scope may hold on to what it read.
+        if inner_nets(operator):
+            keep.update(each.reads, each.may_read, each.writes)
+    endings = last_uses(used, keep)
     wanted = {i: [name for name in names if name in candidates] for i, names in endings.items()}
     return {index: names for index, names in wanted.items() if names}

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from opcore._errors import NetError
+from opcore.frontend._aliases import uses_through_aliases
 from opcore.frontend._blob_reference import full_name
-from opcore.frontend._inner_nets import reads_and_writes
 from opcore.frontend._net import Net
+from opcore.graph._uses import all_operators, boundary
 from opcore.proto import DeviceOption, NetDef, OperatorDef
 
 
@@ -23,25 +24,27 @@ def ExtractPredictorNet(
     """
     inputs, outputs = list(map(full_name, input_blobs)), list(map(full_name, output_blobs))
     operators = list(net_proto.op)
-    readers = [i for i, op in enumerate(operators) if set(inputs).intersection(op.input)]
-    writers = [i for i, op in enumerate(operators) if set(outputs).intersection(op.output)]
+    used = uses_through_aliases(operators)
+    readers = [i for i, each in enumerate(used) if set(inputs).intersection(each.reads)]
+    writers = [i for i, each in enumerate(used) if set(outputs).intersection(each.writes)]
     disabled = set(map(full_name, disabled_inputs or ()))
-    kept = []
-    for operator in operators[readers[0] : writers[-1] + 1] if readers and writers else ():
-        if disabled.intersection(operator.input):
-            disabled.update(operator.output)
+    kept, known = [], set(inputs)
+    for position in range(readers[0], writers[-1] + 1) if readers and writers else ():
+        if disabled.intersection(used[position].reads):
+            disabled.update(used[position].writes)
         else:
-            _refuse_training_mode(operator)
-            kept.append(operator)
-    known = {*inputs, *(name for operator in kept for name in operator.output)}
+            kept.append(operators[position])
+            known.update(used[position].writes)
+    for operator in all_operators(kept):
+        _refuse_training_mode(operator)
     if missing := [name for name in outputs if name not in known]:
         raise NetError(f"net {net_proto.name!r} does not compute {missing} from {inputs}")
-    reads, _ = reads_and_writes(kept)
+    reads = boundary(kept).needed
     cut = NetDef(
         name=f"{net_proto.name}_part", op=kept, external_input=reads, external_output=outputs
     )
     if device is not None:
-        for operator in cut.op:
+        for operator in all_operators(cut.op):
             operator.device_option.CopyFrom(device)
     net = Net(cut, inplace=True).Clone(f"{net_proto.name}_predict", renames)
     names = {full_name(old): full_name(new) for old, new in (renames or {}).items()}

@@ -59,15 +59,9 @@ class ReversePseudoFP16Initializer(Initializer):
         return ParameterInfo(None, precise, shape=shape, blob_copy={DataType.FLOAT16: half})
 
 
-def update_initializer(
-    initializer_class: Callable[..., Any] | None,
-    operator_name_and_kwargs: Fill | None,
-    default_operator_name_and_kwargs: Fill,
-) -> Any:
-    """An initializer of the given class, or else a plain one, for the given or the default fill."""
-    match operator_name_and_kwargs or default_operator_name_and_kwargs:
+def make_initializer(fill: Fill, initializer_class: Callable[..., Any] | None = None) -> Any:
+    """An initializer of the given class, or else a plain one, for a layer's `weight_init`."""
+    match fill:
         case (str(operator), Mapping() as arguments):
             return (initializer_class or Initializer)(operator, **arguments)
-    raise NetError(
-        f"a fill is a pair such as ('XavierFill', {{}}), and not {operator_name_and_kwargs!r}"
-    )
+    raise NetError(f"a fill is a pair such as ('XavierFill', {{}}), and not {fill!r}")

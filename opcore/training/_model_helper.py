@@ -9,6 +9,7 @@ from opcore.proto import NetDef, OperatorDef
 from opcore.registry._gradient import GradientSlice
 from opcore.training._parameter_owner import ParameterOwner
 from opcore.training._parameters import ParameterInfo
+from opcore.training._replicas import Replicas
 
 # Ends the debug_info of an initialising operator in a complete net.
 _INIT_MARK = "/param_init_net"
@@ -44,6 +45,8 @@ class ModelHelper(ParameterOwner):
         # Filled in later, by AddGradientOperators and by data parallelism.
         self.grad_map: dict[Any, Any] = {}
         self.gradient_ops_added = False
+        self.device_replicas: Replicas | None = None
+        """Internal: the copies that `Parallelize` has built."""
         self._devices: list[Any] = []
         self._arg_scope = {"order": "NCHW", "use_cudnn": True, "cudnn_exhaustive_search": False}
         self._arg_scope.update(arg_scope or {})

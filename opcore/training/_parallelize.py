@@ -5,7 +5,9 @@ from typing import Any
 
 from opcore._errors import NetError
 from opcore.frontend._blob_reference import BlobReference, is_name
+from opcore.frontend._renaming import rename_in_operator
 from opcore.frontend._scopes import CurrentDeviceScope, CurrentNameScope
+from opcore.graph._uses import all_operators, uses
 from opcore.proto import OperatorDef
 from opcore.registry._gradient import GradientSlice
 from opcore.registry._registry import default_registry
@@ -53,7 +55,7 @@ def Parallelize(
         "it must be called outside any name scope and device scope": bool(
             CurrentNameScope() or CurrentDeviceScope() is not None
         ),
-        "the model is spread over devices already": bool(model._devices),
+        "the model is spread over devices already": model.device_replicas is not None,
         "give param_update_builder_fun or optimizer_builder_fun, not both": bool(
             param_update_builder_fun and optimizer_builder_fun
         ),
@@ -62,16 +64,16 @@ def Parallelize(
     }
     for reason in filter(refusals.get, refusals):
         raise NetError(f"Parallelize cannot build model {model.name!r}: {reason}")
-    replicas = Replicas(devices, cpu_device, (rendezvous or {}).get("engine") or "")
-    # Caffe2's programs read most of these.
+    engine = (rendezvous or {}).get("engine") or ""
+    replicas = Replicas(devices, cpu_device, engine, barrier_net_timeout_sec)
+    model.device_replicas = replicas
+    # Caffe2's programs read these.
     vars(model).update(
-        _barrier_timeout=barrier_net_timeout_sec,
         _blob_to_device=replicas.placed,
         _device_prefix=replicas.kind,
         _device_type=replicas.device_type,
         _devices=devices,
         _rendezvous=rendezvous,
-        _replicas=replicas,
         _shared_model=shared_model,
     )
     rendezvous = _shards.rendezvous_of(model)
@@ -132,7 +134,14 @@ def Parallelize(
 
 
 def _written(operators: Iterable[OperatorDef]) -> list[str]:
-    return [name for operator in operators for name in operator.output]
+    return [name for operator in operators for name in uses(operator).writes]
+
+
+def written_by(operators: Sequence[OperatorDef], is_wanted: Callable[[str], bool]) -> list[str]:
+    """The blobs that operators of some types write, in inner nets too."""
+    visible = set(_written(operators))
+    chosen = (op for op in all_operators(operators) if not op.domain and is_wanted(op.type))
+    return [name for name in dict.fromkeys(_written(chosen)) if name in visible]
 
 
 def _names_in(gradients: Iterable[Any]) -> list[str]:
@@ -203,7 +212,8 @@ def _join_slices(
     for param, *names in zip(params, *parts, strict=True):
         whole = GradientSlice(*(BlobReference(name, model.net) for name in names))
         model.param_to_grad[param] = model.grad_map[param] = whole
-        model._parameters_info[param].grad = whole
+        if info := model.get_param_info(param):
+            info.grad = whole
 
 
 def _use_masters_parameters(model: ModelHelper, replicas: Replicas) -> None:
@@ -211,10 +221,10 @@ def _use_masters_parameters(model: ModelHelper, replicas: Replicas) -> None:
     names = {other: first for first, *others in groups for other in others}
     init = model.InitProto().op
     for index in reversed(range(len(init))):
-        if init[index].output and all(name in names for name in init[index].output):
+        if (written := uses(init[index]).writes) and all(name in names for name in written):
             del init[index]
     for operator in *init, *model.Proto().op:
-        _blob_reuse.rename(operator, names)
+        rename_in_operator(operator, names)
     for net in model.Proto(), model.InitProto():
         net.external_input[:] = [name for name in net.external_input if name not in names]
     for params in model.params, model.weights, model.biases:
@@ -227,10 +237,10 @@ def _note_state(model: ModelHelper, replicas: Replicas, first_update: int) -> No
     replicas.note_places(model.param_init_net)
     init, step = model.InitProto().op, model.Proto().op
     # Operators named Create... make handles, such as mutexes.
-    tensors = set(_written(op for op in init if not op.type.startswith("Create")))
+    tensors = set(_written(init)) - set(written_by(init, lambda kind: kind.startswith("Create")))
     updated = [name for name in _written(step[first_update:]) if name in tensors]
-    counters = [op for op in step if op.type in ("Iter", "AtomicIter")]
-    replicas.state = replicas.groups([*model.GetAllParams(""), *updated, *_written(counters)])
+    counters = written_by(step, lambda kind: kind in ("Iter", "AtomicIter"))
+    replicas.state = replicas.groups([*model.GetAllParams(""), *updated, *counters])
     by_device = {
         name: dict(zip(replicas.devices, map(BlobReference, copies), strict=False))
         for name, copies in replicas.groups(model.GetAllParams("")).items()

@@ -11,10 +11,13 @@ from opcore.frontend._blob_reference import BlobReference
 from opcore.frontend._net import Net
 from opcore.frontend._scopes import DeviceScope, NameScope
 from opcore.proto import DeviceOption, caffe2_pb2
+from opcore.training._placement import written_on
 
 
 class Replicas:
-    def __init__(self, devices: Sequence[int], on_cpu: bool, engine: str) -> None:
+    def __init__(
+        self, devices: Sequence[int], on_cpu: bool, engine: str, barrier_timeout: float | None
+    ) -> None:
         self.devices = list(devices)
         self.master = self.devices[0]
         self.kind = "cpu" if on_cpu else "gpu"
@@ -25,6 +28,8 @@ class Replicas:
         self.placed: dict[str, DeviceOption] = {}
         # The names of the copies of each blob that lasts from step to step, the master's first.
         self.state: dict[str, list[str]] = {}
+        # In seconds, for `barrier_timeout`.
+        self.barrier_timeout = barrier_timeout
         self._engine = engine
 
     def prefix(self, device: int) -> str:
@@ -56,10 +61,11 @@ class Replicas:
         return {name: [copies[i] for i in sorted(copies)] for name, copies in found.items()}
 
     def note_places(self, net: Net) -> None:
-        for operator in net.Proto().op:
-            where = operator.device_option
-            option = DeviceOption(device_type=where.device_type, device_id=where.device_id)
-            self.placed.update(dict.fromkeys(operator.output, option))
+        for operator in net.definition.op:
+            listed = dict.fromkeys(filter(None, operator.output), operator.device_option)
+            for name, where in (written_on(operator) | listed).items():
+                option = DeviceOption(device_type=where.device_type, device_id=where.device_id)
+                self.placed[name] = option
 
     def broadcast(self, net: Net, copies: Sequence[str], world: BlobReference | None) -> None:
         """From the first copy, and with a world from that of shard 0."""

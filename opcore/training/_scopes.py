@@ -10,7 +10,7 @@ from typing import Any
 from opcore._errors import NetError
 from opcore.frontend._scopes import CurrentNameScope
 
-DEFAULT_OPTIM = "DEFAULT"
+_DEFAULT_TAG = "DEFAULT"
 
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 _arguments = ContextVar("arguments by layer", default=_NOTHING)
@@ -40,7 +40,7 @@ def arg_scope(single_helper_or_list: Any, **kwargs: Any) -> Iterator[None]:
         yield
 
 
-def get_current_scope() -> Mapping[str, Mapping[str, Any]]:
+def current_arg_scope() -> Mapping[str, Mapping[str, Any]]:
     """The default keywords in force, by the name of the layer function."""
     return _arguments.get()
 
@@ -84,9 +84,9 @@ def _is_settled(sharer: str, scope: str, owners: Mapping[str, str]) -> bool:
 def UseOptimizer(modifier_or_dict: Any) -> AbstractContextManager[None]:
     """Give the parameters created in the block an optimizer, or one by tag from a dict."""
     given = modifier_or_dict
-    return _extended(_optimizers, given if isinstance(given, Mapping) else {DEFAULT_OPTIM: given})
+    return _extended(_optimizers, given if isinstance(given, Mapping) else {_DEFAULT_TAG: given})
 
 
 def optimizer_for(tags: Iterable[str]) -> Any:
     chosen = _optimizers.get()
-    return next((chosen[tag] for tag in (*tags, DEFAULT_OPTIM) if tag in chosen), None)
+    return next((chosen[tag] for tag in (*tags, _DEFAULT_TAG) if tag in chosen), None)

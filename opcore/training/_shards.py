@@ -10,7 +10,7 @@ import numpy as np
 from opcore._errors import NetError
 from opcore.frontend._blob_reference import BlobReference, full_name
 from opcore.frontend._net import Net
-from opcore.frontend._scopes import EmptyDeviceScope, NameScope
+from opcore.frontend._scopes import DeviceScope, NameScope
 from opcore.runtime._workspace import Workspace
 from opcore.training._model_helper import ModelHelper
 
@@ -64,7 +64,7 @@ def run_together(
     assert rendezvous is not None
     world = BlobReference(f"{model.net.Name()}_sync_world")
     net = Net("sync")
-    with NameScope("", reset=True), EmptyDeviceScope():
+    with NameScope("", reset=True), DeviceScope(None, reset=True):
         if not workspace.has_blob(world):
             add_world(net, rendezvous, world, f"{model.name}_sync", timeout)
         net.Barrier(world, [], timeout_ms=_milliseconds(timeout))

@@ -9,7 +9,7 @@ from opcore.frontend._net import Net
 from opcore.runtime._workspace import Workspace
 from opcore.training import _shards
 from opcore.training._model_helper import ModelHelper
-from opcore.training._parallelize import Parallelize
+from opcore.training._parallelize import Parallelize, written_by
 from opcore.training._replicas import Replicas
 from opcore.training._shards import Synchronize, differing_shards, launcher_rendezvous
 
@@ -20,16 +20,21 @@ __all__ = [
     "GetLearningRateBlobNames",
     "Parallelize",
     "Synchronize",
+    "barrier_timeout",
     "differing_shards",
     "launcher_rendezvous",
 ]
 
 
 def _replicas_of(model: ModelHelper) -> Replicas:
-    replicas = getattr(model, "_replicas", None)
-    if not isinstance(replicas, Replicas):
+    if model.device_replicas is None:
         raise NetError(f"model {model.name!r} was not built by Parallelize")
-    return replicas
+    return model.device_replicas
+
+
+def barrier_timeout(model: ModelHelper) -> float | None:
+    """The `barrier_net_timeout_sec` that `Parallelize` was given, to pass to `Synchronize`."""
+    return model.device_replicas.barrier_timeout if model.device_replicas else None
 
 
 def GetCheckpointParams(model: ModelHelper) -> set[BlobReference]:
@@ -68,8 +73,7 @@ def AddBlobSync(model: ModelHelper, blobs: Iterable[Any], net: Net | None = None
 
 
 def GetLearningRateBlobNames(model: ModelHelper) -> list[str]:
-    operators = model.Proto().op
-    return list(dict.fromkeys(op.output[0] for op in operators if op.type == "LearningRate"))
+    return written_by(model.net.definition.op, lambda kind: kind == "LearningRate")
 
 
 def _copies(replicas: Replicas, name: str) -> list[str]:

@@ -14,8 +14,8 @@ from opcore.training._optimizers.adaptive import (
     AdamOptimizer,
     RmsPropOptimizer,
 )
-from opcore.training._optimizers.applying import build
-from opcore.training._optimizers.base import Optimizer
+from opcore.training._optimizers.applying import build, get_param_device
+from opcore.training._optimizers.base import AuxOptimizerParams, Optimizer
 from opcore.training._optimizers.sgd import (
     MultiPrecisionSgdOptimizer,
     SgdOptimizer,
@@ -26,10 +26,12 @@ __all__ = [
     "AdadeltaOptimizer",
     "AdagradOptimizer",
     "AdamOptimizer",
+    "AuxOptimizerParams",
     "MultiPrecisionSgdOptimizer",
     "Optimizer",
     "RmsPropOptimizer",
     "SgdOptimizer",
+    "WeightDecayBuilder",
     "add_weight_decay",
     "build",
     "build_adadelta",
@@ -38,6 +40,7 @@ __all__ = [
     "build_multi_precision_sgd",
     "build_rms_prop",
     "build_sgd",
+    "get_param_device",
 ]
 
 _O = TypeVar("_O", bound=Optimizer)

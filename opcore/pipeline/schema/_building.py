@@ -54,7 +54,12 @@ def RawTuple(num_fields: int, name_prefix: str = "field") -> Struct:
 
 def from_blob_list(schema: _F, values: Iterable[Any], throw_on_type_mismatch: bool = False) -> _F:
     """A copy of the schema whose columns hold these arrays or blobs."""
-    return checked(schema)._holding(values, throw_on_type_mismatch)
+    record, names, given = checked(schema).clone_schema(), schema.field_names(), list(values)
+    if len(given) != len(names):
+        raise NetError(f"{len(given)} values are given for the columns {names}")
+    for name, scalar, value in zip(names, record.all_scalars(), given, strict=True):
+        scalar.store(value, throw_on_type_mismatch, name)
+    return record
 
 
 def from_column_list(

@@ -1,17 +1,14 @@
 """What every node of a schema can do, given the columns beneath it."""
 
+from __future__ import annotations
+
 import builtins
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from opcore._errors import NetError
-from opcore.frontend._net_blobs import NetBlobs
-
-if TYPE_CHECKING:
-    from opcore.pipeline.schema._scalar import Scalar
 
 FIELD_SEPARATOR = ":"
 
@@ -38,18 +35,25 @@ class Metadata(NamedTuple):
 class Field:
     """A node of a schema. Two are equal if their columns' names, types and metadata are."""
 
-    def __init__(self, children: Sequence["Field"]) -> None:
+    # A Struct's fields are its attributes, so a further public name here would hide one.
+
+    def __init__(self, children: Sequence[Field]) -> None:
+        # The node above, and how many of that node's columns come before this one's.
         self._parent: tuple[Field | None, int] = (None, 0)
-        widths = (child._width() for child in children)
-        self._field_offsets = list(itertools.accumulate(widths, initial=0))
-        for position, child in enumerate(children):
-            child._parent = (self, position)
+        self._width = 0
+        for child in children:
+            self._append(child)
 
     def field_names(self) -> list[str]:
-        return [name for name, _ in self._columns()]
+        return [
+            name + FIELD_SEPARATOR + below if below else name
+            for name, child in self._children().items()
+            for below in child.field_names()
+        ]
 
-    def all_scalars(self) -> "list[Scalar]":
-        return [scalar for _, scalar in self._columns()]
+    def all_scalars(self) -> list[Any]:
+        """The `Scalar` of each column."""
+        return [scalar for child in self._children().values() for scalar in child.all_scalars()]
 
     def field_types(self) -> list[np.dtype[Any]]:
         return [scalar.dtype for scalar in self.all_scalars()]
@@ -59,14 +63,16 @@ class Field:
 
     def field_blobs(self) -> list[Any]:
         """The array or blob of each column."""
-        for name, scalar in self._columns():
-            if scalar._blob is None:
+        blobs = [scalar.held for scalar in self.all_scalars()]
+        for position, blob in enumerate(blobs):
+            if blob is None:
+                column = column_label(self.field_names()[position])
                 hint = "NewRecord gives a schema blobs."
-                raise NetError(f"{column_label(name)} holds no array or blob", hint=hint)
-        return [scalar._blob for scalar in self.all_scalars()]
+                raise NetError(f"{column} holds no array or blob", hint=hint)
+        return blobs
 
     def has_blobs(self) -> bool:
-        return all(scalar._blob is not None for scalar in self.all_scalars())
+        return all(scalar.held is not None for scalar in self.all_scalars())
 
     def clone(self, keep_blobs: bool = True) -> Self:
         raise NotImplementedError(f"{type(self).__name__} does not define clone")
@@ -76,44 +82,23 @@ class Field:
 
     def slice(self) -> builtins.slice:
         """Where its columns lie among those of the whole schema."""
-        parent, position = self._parent
-        start = 0 if parent is None else parent.slice().start + parent._field_offsets[position]
-        return slice(start, start + self._width())
+        parent, offset = self._parent
+        start = 0 if parent is None else parent.slice().start + offset
+        return slice(start, start + self._width)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Field) and self._description() == other._description()
+        return isinstance(other, Field) and _description(self) == _description(other)
 
-    def _description(self) -> list[tuple[str, np.dtype[Any], Metadata | None]]:
-        return [(name, scalar.dtype, scalar.metadata) for name, scalar in self._columns()]
-
-    def _children(self) -> "dict[str, Field]":
+    def _children(self) -> dict[str, Field]:
         return {}
 
-    def _columns(self) -> "Iterator[tuple[str, Scalar]]":
-        for name, child in self._children().items():
-            for below, scalar in child._columns():
-                yield (name + FIELD_SEPARATOR + below if below else name), scalar
+    def _append(self, child: Field) -> None:
+        child._parent = (self, self._width)
+        self._width += child._width
 
-    def _width(self) -> int:
-        return self._field_offsets[-1]
 
-    def _find(self, path: str) -> "Field | None":
-        name, nested, rest = path.partition(FIELD_SEPARATOR)
-        child = self._children().get(name)
-        return child._find(rest) if nested and child is not None else child
-
-    # A Net calls these two as well, since it cannot import this layer.
-    def _holding(self, values: Iterable[Any], strict: bool = False) -> Self:
-        record, given = self.clone_schema(), list(values)
-        if len(given) != self._width():
-            raise NetError(f"{len(given)} values are given for the columns {self.field_names()}")
-        for (name, scalar), value in zip(record._columns(), given, strict=True):
-            scalar._store(value, strict, name)
-        return record
-
-    def _with_new_blobs(self, net: NetBlobs) -> Self:
-        names = (name or "unnamed_scalar" for name in self.field_names())
-        return self._holding(map(net.NextScopedBlob, names))
+def _description(field: Field) -> tuple[object, ...]:
+    return field.field_names(), field.field_types(), field.field_metadata()
 
 
 def column_label(name: str) -> str:

@@ -8,8 +8,9 @@ import numpy as np
 from opcore._errors import NetError, OpcoreError
 from opcore.frontend._blob_reference import BlobReference
 from opcore.frontend._net import Net
+from opcore.frontend.net_parts._records import with_new_blobs
 from opcore.pipeline._current import default_workspace
-from opcore.pipeline.schema._building import checked
+from opcore.pipeline.schema._building import checked, from_blob_list
 from opcore.pipeline.schema._field import Field, column_label
 from opcore.pipeline.schema._scalar import UNTYPED
 from opcore.proto import TensorProto, from_data_type, to_data_type
@@ -20,7 +21,7 @@ _F = TypeVar("_F", bound=Field)
 
 def NewRecord(net: Net, schema: _F) -> _F:
     """The same tree with blobs that are new to `net`, named for the columns. Adds no operator."""
-    return checked(schema)._with_new_blobs(net)
+    return with_new_blobs(checked(schema), net)
 
 
 def FeedRecord(
@@ -44,7 +45,7 @@ def FetchRecord(
 ) -> _F:
     """A record of arrays, cast to the declared types unless it is to throw."""
     arrays = map((ws or default_workspace()).fetch_blob, blob_references(blob_record))
-    return blob_record._holding(arrays, throw_on_type_mismatch)
+    return from_blob_list(blob_record, arrays, throw_on_type_mismatch)
 
 
 def ConstRecord(net: Net, array_record: _F) -> _F:

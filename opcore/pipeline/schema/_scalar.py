@@ -1,7 +1,6 @@
 """`Scalar`: one column."""
 
 import logging
-from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +20,7 @@ class Scalar(Field):
         self, dtype: Any = None, blob: Any = None, metadata: Metadata | None = None
     ) -> None:
         super().__init__(())
+        self._width = 1
         self._metadata: Metadata | None = None
         self._blob: Any = None
         self.set(dtype, blob, metadata, unsafe=True)
@@ -60,7 +60,7 @@ class Scalar(Field):
         self, blob: Any, throw_on_type_mismatch: bool = False, unsafe: bool = False
     ) -> None:
         _warn_of_change(unsafe)
-        self._store(blob, throw_on_type_mismatch)
+        self.store(blob, throw_on_type_mismatch)
 
     def set(
         self,
@@ -73,22 +73,28 @@ class Scalar(Field):
         self.set_type(dtype)
         if metadata is not None:
             self.set_metadata(metadata)
-        self._store(blob)
+        self.store(blob)
 
     def clone(self, keep_blobs: bool = True) -> Self:
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), _parent=(None, 0))
         if not keep_blobs:
-            copy._store(None)
+            copy.store(None)
         return copy
 
-    def _columns(self) -> "Iterator[tuple[str, Scalar]]":
-        yield "", self
+    def field_names(self) -> list[str]:
+        return [""]
 
-    def _width(self) -> int:
-        return 1
+    def all_scalars(self) -> "list[Scalar]":
+        return [self]
 
-    def _store(self, value: Any, strict: bool = False, name: str = "") -> None:
+    @property
+    def held(self) -> Any:
+        """Internal: its array or blob, or None."""
+        return self._blob
+
+    def store(self, value: Any, strict: bool = False, name: str = "") -> None:
+        """Internal: `set_value`, with the column's name for errors."""
         dtype, column = self._declared, column_label(name)
         if isinstance(value, str | bytes):
             raise ValueError(

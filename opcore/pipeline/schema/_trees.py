@@ -2,15 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from opcore._errors import NetError, did_you_mean
 from opcore.pipeline.schema._field import FIELD_SEPARATOR, Field
 from opcore.pipeline.schema._scalar import Scalar
-
-_T = TypeVar("_T", bound=Field)
 
 
 def as_child(thing: Any) -> Field:
@@ -27,6 +25,21 @@ class _Tree(Field):
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self._find(name) is not None
+
+    def _find(self, path: str) -> Field | None:
+        name, nested, rest = path.partition(FIELD_SEPARATOR)
+        child = self._children().get(name)
+        if not nested:
+            return child
+        return _Tree._find(child, rest) if isinstance(child, _Tree) else None
+
+    def _cloned(self, attribute: str, keep_blobs: bool) -> Self:
+        """Not through the constructor, which would copy a level again for each level above it."""
+        children = {name: child.clone(keep_blobs) for name, child in self._children().items()}
+        copy = object.__new__(type(self))
+        vars(copy).update({**vars(self), attribute: children})
+        Field.__init__(copy, list(children.values()))
+        return copy
 
     def _require(self, path: str) -> Field:
         if (found := self._find(path)) is None:
@@ -63,7 +76,7 @@ class Struct(_Tree):
         super().__init__(list(children.values()))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if "_field_offsets" in vars(self) and not name.startswith("_"):
+        if "_width" in vars(self) and not name.startswith("_"):
             raise TypeError(f"a Struct cannot be changed; to add {name!r}, add a Struct with +")
         super().__setattr__(name, value)
 
@@ -121,7 +134,7 @@ class Struct(_Tree):
         return list(self.fields.items())
 
     def clone(self, keep_blobs: bool = True) -> Self:
-        return _cloned(self, "fields", keep_blobs)
+        return self._cloned("fields", keep_blobs)
 
     def _children(self) -> dict[str, Field]:
         return self.fields
@@ -159,7 +172,7 @@ class List(_Tree):
         return self._require(item)
 
     def clone(self, keep_blobs: bool = True) -> Self:
-        return _cloned(self, "_parts", keep_blobs)
+        return self._cloned("_parts", keep_blobs)
 
     def _children(self) -> dict[str, Field]:
         return self._parts
@@ -178,12 +191,3 @@ def _column(dtype: type, given: Any) -> Field:
     if isinstance(given, Field) and not isinstance(given, Scalar):
         raise NetError(f"one column is needed, not a {type(given).__name__}")
     return given.clone() if isinstance(given, Scalar) else Scalar(dtype, given)
-
-
-def _cloned(tree: _T, attribute: str, keep_blobs: bool) -> _T:
-    """Not through the constructor, which would copy every level again for each level above it."""
-    children = {name: child.clone(keep_blobs) for name, child in tree._children().items()}
-    copy = object.__new__(type(tree))
-    vars(copy).update({**vars(tree), attribute: children})
-    Field.__init__(copy, list(children.values()))
-    return copy

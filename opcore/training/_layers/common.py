@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 from opcore._errors import NetError
 from opcore.frontend._blob_reference import BlobReference
-from opcore.frontend._placement import IsGPUDeviceType
 from opcore.frontend._scopes import CurrentDeviceScope
-from opcore.training._initializers import ExternalInitializer, Fill, update_initializer
+from opcore.training._initializers import ExternalInitializer, Fill, make_initializer
 from opcore.training._model_helper import ModelHelper
+from opcore.training._placement import is_gpu
 
 InitializerClass: TypeAlias = Callable[..., Any] | None
 
@@ -30,7 +30,7 @@ def parameter(
 ) -> BlobReference:
     if not all(hasattr(size, "__index__") and size >= 0 for size in shape):
         raise NetError(f"parameter {str(name)!r} cannot have the shape {list(shape)}")
-    initializer = update_initializer(initializer_class, fill, ZEROS)
+    initializer = make_initializer(fill or ZEROS, initializer_class)
     return model.create_param(
         name, shape, initializer if model.init_params else ExternalInitializer(), tag
     )
@@ -43,4 +43,4 @@ def with_engine(arguments: dict[str, Any], use_cudnn: bool) -> dict[str, Any]:
 
 def is_on_gpu(arguments: dict[str, Any]) -> bool:
     device = arguments.get("device_option") or CurrentDeviceScope()
-    return device is not None and IsGPUDeviceType(device.device_type)
+    return device is not None and is_gpu(device)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opcore._errors import NetError
-from opcore.training._scopes import get_current_scope
+from opcore.training._scopes import current_arg_scope
 
 
 def with_defaults(layer: Callable[..., Any]) -> Callable[..., Any]:
@@ -22,7 +22,7 @@ def with_defaults(layer: Callable[..., Any]) -> Callable[..., Any]:
         defaults = {
             key: value for key, value in model.arg_scope.items() if takes_any or key in parameters
         }
-        defaults.update(get_current_scope().get(layer.__name__, {}))
+        defaults.update(current_arg_scope().get(layer.__name__, {}))
         for name in positional[: len(args)]:
             defaults.pop(name, None)
         return layer(*args, **defaults | kwargs)

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from opcore._errors import NetError
-from opcore.frontend._placement import InferOpBlobDevices
 from opcore.frontend._scopes import DeviceOption, DeviceScope, NameScope
 from opcore.proto import caffe2_pb2
 from opcore.registry._gradient import GradientSlice
 from opcore.training._model_helper import ModelHelper
 from opcore.training._optimizers.base import Optimizer
 from opcore.training._parameters import ParameterInfo
+from opcore.training._placement import written_on
 
 LR_INJECTION = "lr_injection"
 
@@ -60,10 +60,8 @@ def blob_devices(model: ModelHelper) -> dict[str, caffe2_pb2.DeviceOption]:
     """Where each blob is written. For a parameter that is where it is initialised."""
     devices: dict[str, caffe2_pb2.DeviceOption] = {}
     for net in (model.net, model.param_init_net):
-        # Proto() would make the net index its blobs anew.
-        for operator in net._net.op:
-            placed = InferOpBlobDevices(operator)[1]
-            devices.update(zip(operator.output, placed, strict=True))
+        for operator in net.definition.op:
+            devices |= written_on(operator)
     return devices
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,16 +10,14 @@ from opcore._errors import NetError, OpcoreWarning
 from opcore.frontend._blob_reference import BlobReference, blob_names
 from opcore.frontend._data_type import DataType
 from opcore.frontend._net import Net
-from opcore.frontend._placement import IsGPUDeviceType
 from opcore.frontend._scopes import CurrentDeviceScope, DeviceOption, DeviceScope
 from opcore.proto import caffe2_pb2
 from opcore.registry._gradient import GradientSlice
 from opcore.training._parameters import ParameterInfo
+from opcore.training._placement import is_gpu
 
 ITERATION = "optimizer_iteration"
 ITERATION_MUTEX = "iteration_mutex"
-# By class name. An optimizer's number is part of the names of its blobs.
-instance_count: Counter[str] = Counter()
 
 
 class AuxOptimizerParams(NamedTuple):
@@ -35,10 +33,13 @@ class Optimizer:
     A subclass defines `_run(net, param_init_net, param_info)`.
     """
 
+    # By class name. An optimizer's number is part of the names of its blobs.
+    instance_count: ClassVar[Counter[str]] = Counter()
+
     def __init__(self) -> None:
         self._aux_params = AuxOptimizerParams([], [])
-        self._instance_num = instance_count[type(self).__name__]
-        instance_count[type(self).__name__] += 1
+        self._instance_num = self.instance_count[type(self).__name__]
+        self.instance_count[type(self).__name__] += 1
         self._lr_multiplier: Any = None
 
     def __call__(self, net: Net, param_init_net: Net, param: Any, grad: Any = None) -> None:
@@ -64,7 +65,7 @@ class Optimizer:
     def make_unique_blob_name(self, base_str: str) -> str:
         """A name of this optimizer's own, on the current device."""
         device = _current_device()
-        if IsGPUDeviceType(device.device_type):
+        if is_gpu(device):
             return self.get_gpu_blob_name(base_str, device.device_id, device.node_name)
         return self.get_cpu_blob_name(base_str, device.node_name)
 

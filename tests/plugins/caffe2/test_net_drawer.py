@@ -69,3 +69,14 @@ def test_the_safe_png_logs_an_error_and_is_one_white_pixel(caplog):
     assert png.startswith(b"\x89PNG")
     assert zlib.decompressobj().decompress(png.partition(b"IDAT")[2]) == b"\0\xff"
     assert "division by zero" in caplog.text
+
+
+def test_an_inner_nets_blobs_are_drawn_and_omitted_ones_are_not():
+    branch = opcore.CreateOperator("If", ["c", ""], [""], then_net=net_of("Relu y -> z"))
+    operators = [NET.op[0], branch]
+    assert edges(net_drawer.GetPydotGraph(operators))[2:] == [
+        ("c", "If (op#1)"),
+        ("y", "If (op#1)"),
+        ("If (op#1)", "z"),
+    ]
+    assert edges(net_drawer.GetPydotGraphMinimal(operators)) == [("Relu (op#0)", "If (op#1)")]

@@ -1,6 +1,6 @@
 """Importing this makes the current workspace the default one of `opcore.pipeline`."""
 
 from caffe2.python._import_c_extension import named
-from opcore.pipeline._current import set_provider
+from opcore.pipeline import set_default_workspace
 
-set_provider(lambda: named.current)
+set_default_workspace(lambda: named.current)

@@ -30,10 +30,7 @@ from opcore import SetPerOpEnginePref as SetPerOpEnginePref
 from opcore import clone_and_bind_net as clone_and_bind_net
 from opcore import execution_step as execution_step
 from opcore import to_execution_step as to_execution_step
-from opcore.frontend._placement import InferOpBlobDevices as InferOpBlobDevices
-from opcore.frontend._placement import InferOpBlobDevicesAsDict as InferOpBlobDevicesAsDict
-from opcore.frontend._placement import IsGPUDeviceType as IsGPUDeviceType
-from opcore.frontend._placement import device_option_equal as device_option_equal
+from opcore.proto import caffe2_pb2
 
 C = _import_c_extension
 _flags: list[str] = []
@@ -78,3 +75,39 @@ def output_to_list(op_output: Any) -> list[Any]:
 
 def get_net_name(netlike: Any) -> str:
     return workspace.GetNetName(netlike)
+
+
+def IsGPUDeviceType(device_type: int) -> bool:
+    return device_type in (caffe2_pb2.PROTO_CUDA, caffe2_pb2.PROTO_HIP)
+
+
+def device_option_equal(
+    opt1: caffe2_pb2.DeviceOption | None,
+    opt2: caffe2_pb2.DeviceOption | None,
+    ignore_node_name: bool = True,
+    ignore_random_seed: bool = True,
+) -> bool:
+    """Whether two options name one memory. All CPUs share theirs."""
+    if opt1 is None or opt2 is None:
+        return opt1 is opt2
+    return (
+        opt1.device_type == opt2.device_type
+        and (opt1.device_type == caffe2_pb2.PROTO_CPU or opt1.device_id == opt2.device_id)
+        and (ignore_node_name or opt1.node_name == opt2.node_name)
+        and (ignore_random_seed or opt1.random_seed == opt2.random_seed)
+    )
+
+
+def InferOpBlobDevices(
+    op: caffe2_pb2.OperatorDef,
+) -> tuple[list[caffe2_pb2.DeviceOption], list[caffe2_pb2.DeviceOption]]:
+    from opcore.training import operator_devices  # Start-up time counts.
+
+    return operator_devices(op)
+
+
+def InferOpBlobDevicesAsDict(
+    op: caffe2_pb2.OperatorDef,
+) -> tuple[dict[str, caffe2_pb2.DeviceOption], dict[str, caffe2_pb2.DeviceOption]]:
+    inputs, outputs = InferOpBlobDevices(op)
+    return dict(zip(op.input, inputs, strict=True)), dict(zip(op.output, outputs, strict=True))

@@ -28,7 +28,7 @@ def RunInitNet(model: ModelHelper) -> None:
 
 def RunNet(model: ModelHelper, num_iterations: int) -> None:
     """First wait for the other shards, which may be busy for longer than a collective waits."""
-    if timeout := getattr(model, "_barrier_timeout", None):
+    if timeout := data_parallel.barrier_timeout(model):
         Synchronize(model, timeout)
     workspace.RunNet(model.net, num_iterations)
 

@@ -5,11 +5,13 @@ import logging
 import struct
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
-from opcore.frontend._dot import Edge, Graph, Node
-from opcore.graph._dependencies import reduce_transitively
+import opcore
+from caffe2.python._pydot import Edge, Graph, Node
 from opcore.proto import OperatorDef, PlanDef, caffe2_pb2
 
 OP_STYLE = {"shape": "box", "color": "#0F9D58", "style": "filled", "fontcolor": "#FFFFFF"}
@@ -38,6 +40,26 @@ def _unpack(operators_or_net: Any) -> tuple[str, Sequence[OperatorDef]]:
     return (net.name, net.op) if hasattr(net, "op") else ("unnamed", list(net))
 
 
+def _blobs_of(operator: OperatorDef) -> tuple[list[str], list[str]]:
+    """What it reads and what it writes: the blobs that it lists, then those of its inner nets."""
+    edge = opcore.boundary([operator])
+    reads = [*operator.input, *(name for name in edge.needed if name not in operator.input)]
+    writes = [*operator.output, *(name for name in edge.written if name not in operator.output)]
+    return list(filter(None, reads)), list(filter(None, writes))
+
+
+def reduce_transitively(parents: Sequence[Sequence[int]]) -> list[list[int]]:
+    """From each operator's parents, in order, those that are not also ancestors of another."""
+    # Bit n of an entry is set if operator n is an ancestor.
+    ancestors: list[int] = []
+    reduced = []
+    for direct in parents:
+        implied = reduce(or_, (ancestors[parent] for parent in direct), 0)
+        reduced.append([parent for parent in direct if not implied >> parent & 1])
+        ancestors.append(implied + sum(1 << parent for parent in reduced[-1]))
+    return reduced
+
+
 def _data_flow(operators: Sequence[OperatorDef]) -> tuple[list[Any], list[tuple[int, int]]]:
     """Nodes, each an operator's position or one version of a blob's name, and edges among them."""
     nodes: list[Any] = []
@@ -46,12 +68,13 @@ def _data_flow(operators: Sequence[OperatorDef]) -> tuple[list[Any], list[tuple[
     for index, operator in enumerate(operators):
         here = len(nodes)
         nodes.append(index)
-        for name in operator.input:
+        reads, writes = _blobs_of(operator)
+        for name in reads:
             if name not in latest:
                 latest[name] = len(nodes)
                 nodes.append(name)
             edges.append((latest[name], here))
-        for name in operator.output:
+        for name in writes:
             latest[name] = len(nodes)
             nodes.append(name)
             edges.append((here, latest[name]))
@@ -99,8 +122,9 @@ def GetPydotGraphMinimal(
     writer: dict[str, int] = {}
     parents = []
     for index, operator in enumerate(operators):
-        parents.append(sorted({writer[blob] for blob in operator.input if blob in writer}))
-        writer.update(dict.fromkeys(operator.output, index))
+        reads, writes = _blobs_of(operator)
+        parents.append(sorted({writer[blob] for blob in reads if blob in writer}))
+        writer.update(dict.fromkeys(writes, index))
     for index, direct in enumerate(reduce_transitively(parents) if minimal_dependency else parents):
         for parent in direct:
             graph.add_edge(Edge(nodes[parent], nodes[index]))

@@ -7,21 +7,17 @@ from typing import Any, NoReturn
 import numpy as np
 
 from caffe2.python import workspace
-from opcore import NetError
+from opcore import NetError, training
 from opcore.training import optimizer as _builders
-from opcore.training._optimizers import applying, base
-from opcore.training._optimizers.applying import get_param_device as get_param_device
-from opcore.training._optimizers.base import AuxOptimizerParams as AuxOptimizerParams
-from opcore.training._optimizers.sgd import WeightDecayBuilder as WeightDecayBuilder
 from opcore.training.optimizer import *  # noqa: F403
 
 # Private by their spelling, but programs use them.
-_build = applying.build
-_get_param_to_device = applying.blob_devices
-_optimizer_instance_count = base.instance_count
-_LEARNING_RATE_INJECTION = applying.LR_INJECTION
+_build = _builders.build
+_get_param_to_device = training.blob_devices
+_optimizer_instance_count = _builders.Optimizer.instance_count
+_LEARNING_RATE_INJECTION = "lr_injection"
 
-reset_optimizer_instance_count = base.instance_count.clear
+reset_optimizer_instance_count = _optimizer_instance_count.clear
 
 _LACKING = ("decay_adagrad", "fp16_sgd", "ftrl", "gftrl", "storm", "wngrad", "yellowfin")
 
@@ -60,9 +56,9 @@ def __getattr__(name: str) -> Callable[..., NoReturn]:
 
 
 def get_lr_injection() -> Any:
-    return workspace.FetchBlob(applying.LR_INJECTION)
+    return workspace.FetchBlob(_LEARNING_RATE_INJECTION)
 
 
 def set_lr_injection(lr_injection_value: float) -> None:
     """Set the factor on the learning rate of a model built with `allow_lr_injection`."""
-    workspace.FeedBlob(applying.LR_INJECTION, np.array([lr_injection_value], np.float32))
+    workspace.FeedBlob(_LEARNING_RATE_INJECTION, np.array([lr_injection_value], np.float32))

@@ -1,4 +1,5 @@
 """Optimizers for some of a model's parameters."""
 
 from opcore.training import UseOptimizer as UseOptimizer
-from opcore.training._scopes import DEFAULT_OPTIM as DEFAULT_OPTIM
+
+DEFAULT_OPTIM = "DEFAULT"

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import opcore
+from caffe2.python import workspace
 from opcore.proto import (
     Argument,
     OperatorDef,
@@ -77,8 +78,6 @@ def OpAlmostEqual(op_a: OperatorDef, op_b: OperatorDef, ignore_fields: Any = Non
 
 def ResetBlobs(blobs: Iterable[object]) -> None:
     """Give each blob an empty float32 tensor, which frees what it held."""
-    from caffe2.python import workspace
-
     for blob in blobs:
         workspace.FeedBlob(blob, np.empty(0, np.float32), opcore.DeviceOption(caffe2_pb2.PROTO_CPU))
 
@@ -91,7 +90,7 @@ def BuildUniqueMutexIter(
     iter_val: int = 0,
 ) -> opcore.BlobReference:
     """A counter on the CPU that `net` advances on each run. Later calls return the same one."""
-    from opcore.training._optimizers.base import count_iterations
+    from opcore.training import count_iterations
 
     return count_iterations(init_net, net, iter, iter_mutex, iter_val)
 

@@ -11,6 +11,7 @@ import numpy as np
 from google.protobuf.message import DecodeError, Message
 
 import opcore
+import opcore.proto
 from caffe2.python import _import_c_extension
 from caffe2.python._import_c_extension import Workspace as Workspace
 from caffe2.python._import_c_extension import named as _named
@@ -103,15 +104,13 @@ def CreateBlob(name: object) -> bool:
 
 
 def ResetBlob(name: object) -> None:
-    _named.current._require(StringifyBlobName(name)).clear()
+    _blob(name).clear()
 
 
 def FeedBlob(name: object, arr: Any, device_option: DeviceOption | None = None) -> bool:
     """The name takes no name scope, but the value follows the device scope."""
     if isinstance(arr, TensorProto):
-        from caffe2.python.utils import Caffe2TensorToNumpyArray
-
-        arr = Caffe2TensorToNumpyArray(arr)
+        arr = opcore.proto.tensor_value(arr)
     device = opcore.CurrentDeviceScope() if device_option is None else device_option
     _named.current.feed_blob(StringifyBlobName(name), arr, _parsed(device, DeviceOption))
     return True
@@ -119,7 +118,7 @@ def FeedBlob(name: object, arr: Any, device_option: DeviceOption | None = None) 
 
 def FetchBlob(name: object) -> Any:
     """A copy of a tensor, or a string's bytes. For anything else, bytes that say what it is."""
-    blob = _named.current._require(StringifyBlobName(name))
+    blob = _blob(name)
     if blob.is_empty:
         return f"{blob.name}, a blob that holds no value (uninitialized).".encode()
     value = blob.fetch()
@@ -136,7 +135,7 @@ def SerializeBlob(name: object) -> bytes:
     from opcore.storage import serialize_blob
 
     text = StringifyBlobName(name)
-    return serialize_blob(text, _named.current._require(text).value, _named.current)
+    return serialize_blob(text, _blob(text).value, _named.current)
 
 
 def DeserializeBlob(name: object, content: bytes) -> None:
@@ -148,7 +147,7 @@ def DeserializeBlob(name: object, content: bytes) -> None:
 
 def GetBlobSizeBytes(name: object) -> int:
     """The size of a tensor's elements. Anything else counts as 0."""
-    return getattr(_named.current._require(StringifyBlobName(name)).value, "nbytes", 0)
+    return getattr(_blob(name).value, "nbytes", 0)
 
 
 class _Blobs:
@@ -183,8 +182,7 @@ def CreateNet(
 
 
 def RunNet(name: Any, num_iter: int = 1, allow_fail: bool = False) -> bool:
-    net = _named.current._net(name if type(name) is str else GetNetName(name))
-    return net.run(num_iter, allow_fail=allow_fail)
+    return _net(name).run(num_iter, allow_fail=allow_fail)
 
 
 def RunNetOnce(net: Any) -> bool:
@@ -222,7 +220,7 @@ def BenchmarkNet(name: Any, warmup_runs: int, main_runs: int, run_individual: bo
         raise opcore.NetError(
             f"a benchmark cannot have {warmup_runs} warm-up runs and {main_runs} main runs"
         )
-    net = _named.current._net(GetNetName(name))
+    net = _net(name)
     net.run(warmup_runs)
     # The whole is timed on its own, since observing each operator slows a run down.
     started = perf_counter()
@@ -285,6 +283,22 @@ def StringifyProto(obj: Any) -> bytes:
     if not isinstance(message, Message | bytes):
         raise opcore.NetError(f"{type(obj).__name__} is neither a message nor a serialized one")
     return message if isinstance(message, bytes) else message.SerializeToString()
+
+
+def _blob(name: object) -> opcore.Blob:
+    text, current = StringifyBlobName(name), _named.current
+    blob = current.local_blobs.get(text) or current.blobs.get(text)
+    if blob is None:
+        current.fetch_blob(text)  # This raises, with the names that are close.
+    return blob or current.blobs[text]
+
+
+def _net(name: Any) -> opcore.CompiledNet:
+    text, current = name if type(name) is str else GetNetName(name), _named.current
+    nets = current.nets
+    if text not in nets:
+        current.run(text)  # This raises, with the names that are close.
+    return nets[text]
 
 
 def _parsed(thing: Any, kind: type[_M]) -> Any:

@@ -1,9 +1,13 @@
 """Arithmetic."""
 
-from opcore.training._layers.basic import arg_min as arg_min
-from opcore.training._layers.basic import batch_mat_mul as batch_mat_mul
-from opcore.training._layers.basic import mat_mul as mat_mul
-from opcore.training._layers.basic import reduce_sum as reduce_sum
-from opcore.training._layers.basic import sub as sub
-from opcore.training._layers.basic import sum as sum
-from opcore.training._layers.basic import transpose as transpose
+from inspect import unwrap
+
+from opcore.training import brew
+
+arg_min = unwrap(brew.arg_min)
+batch_mat_mul = unwrap(brew.batch_mat_mul)
+mat_mul = unwrap(brew.mat_mul)
+reduce_sum = unwrap(brew.reduce_sum)
+sub = unwrap(brew.sub)
+sum = unwrap(brew.sum)
+transpose = unwrap(brew.transpose)

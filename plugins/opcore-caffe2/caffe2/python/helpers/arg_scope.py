@@ -1,4 +1,6 @@
 """Default keywords for layers."""
 
-from opcore.training._scopes import arg_scope as arg_scope
-from opcore.training._scopes import get_current_scope as get_current_scope
+from opcore import training
+
+arg_scope = training.brew.arg_scope
+get_current_scope = training.current_arg_scope

@@ -1,4 +1,8 @@
 """Concatenation."""
 
-from opcore.training._layers.basic import concat as concat
-from opcore.training._layers.basic import depth_concat as depth_concat
+from inspect import unwrap
+
+from opcore.training import brew
+
+concat = unwrap(brew.concat)
+depth_concat = unwrap(brew.depth_concat)

@@ -1,4 +1,8 @@
 """Conditions and loops."""
 
-from opcore.training._layers.control import cond as cond
-from opcore.training._layers.control import loop as loop
+from inspect import unwrap
+
+from opcore.training import brew
+
+cond = unwrap(brew.cond)
+loop = unwrap(brew.loop)

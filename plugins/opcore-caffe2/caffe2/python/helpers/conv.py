@@ -1,6 +1,10 @@
 """Convolutions."""
 
-from opcore.training._layers.linear import conv as conv
-from opcore.training._layers.linear import conv_nd as conv_nd
-from opcore.training._layers.linear import conv_transpose as conv_transpose
-from opcore.training._layers.linear import group_conv as group_conv
+from inspect import unwrap
+
+from opcore.training import brew
+
+conv = unwrap(brew.conv)
+conv_nd = unwrap(brew.conv_nd)
+conv_transpose = unwrap(brew.conv_transpose)
+group_conv = unwrap(brew.group_conv)

@@ -1,3 +1,7 @@
 """Input from a DB."""
 
-from opcore.training._layers.bookkeeping import db_input as db_input
+from inspect import unwrap
+
+from opcore.training import brew
+
+db_input = unwrap(brew.db_input)

@@ -1,3 +1,7 @@
 """Dropout."""
 
-from opcore.training._layers.basic import dropout as dropout
+from inspect import unwrap
+
+from opcore.training import brew
+
+dropout = unwrap(brew.dropout)

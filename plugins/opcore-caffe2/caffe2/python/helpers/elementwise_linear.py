@@ -1,3 +1,7 @@
 """The element-wise linear layer."""
 
-from opcore.training._layers.linear import elementwise_linear as elementwise_linear
+from inspect import unwrap
+
+from opcore.training import brew
+
+elementwise_linear = unwrap(brew.elementwise_linear)

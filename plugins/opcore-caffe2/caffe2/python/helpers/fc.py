@@ -1,3 +1,7 @@
 """The fully connected layer."""
 
-from opcore.training._layers.linear import fc as fc
+from inspect import unwrap
+
+from opcore.training import brew
+
+fc = unwrap(brew.fc)

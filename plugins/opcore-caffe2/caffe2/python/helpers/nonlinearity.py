@@ -1,5 +1,9 @@
 """Activations."""
 
-from opcore.training._layers.basic import prelu as prelu
-from opcore.training._layers.basic import relu as relu
-from opcore.training._layers.basic import tanh as tanh
+from inspect import unwrap
+
+from opcore.training import brew
+
+prelu = unwrap(brew.prelu)
+relu = unwrap(brew.relu)
+tanh = unwrap(brew.tanh)

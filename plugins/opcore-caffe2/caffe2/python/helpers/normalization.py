@@ -1,8 +1,12 @@
 """Normalisation."""
 
-from opcore.training._layers.basic import softmax as softmax
-from opcore.training._layers.normalization import instance_norm as instance_norm
-from opcore.training._layers.normalization import layer_norm as layer_norm
-from opcore.training._layers.normalization import lrn as lrn
-from opcore.training._layers.normalization import spatial_bn as spatial_bn
-from opcore.training._layers.normalization import spatial_gn as spatial_gn
+from inspect import unwrap
+
+from opcore.training import brew
+
+softmax = unwrap(brew.softmax)
+instance_norm = unwrap(brew.instance_norm)
+layer_norm = unwrap(brew.layer_norm)
+lrn = unwrap(brew.lrn)
+spatial_bn = unwrap(brew.spatial_bn)
+spatial_gn = unwrap(brew.spatial_gn)

@@ -1,4 +1,8 @@
 """Pools."""
 
-from opcore.training._layers.basic import average_pool as average_pool
-from opcore.training._layers.basic import max_pool as max_pool
+from inspect import unwrap
+
+from opcore.training import brew
+
+average_pool = unwrap(brew.average_pool)
+max_pool = unwrap(brew.max_pool)

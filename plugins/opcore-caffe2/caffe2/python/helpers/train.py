@@ -1,5 +1,9 @@
 """Counting, accuracy and weight decay."""
 
-from opcore.training._layers.bookkeeping import accuracy as accuracy
-from opcore.training._layers.bookkeeping import add_weight_decay as add_weight_decay
-from opcore.training._layers.bookkeeping import iter as iter
+from inspect import unwrap
+
+from opcore.training import brew
+
+accuracy = unwrap(brew.accuracy)
+add_weight_decay = unwrap(brew.add_weight_decay)
+iter = unwrap(brew.iter)

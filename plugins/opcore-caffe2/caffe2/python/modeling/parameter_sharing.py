@@ -3,6 +3,6 @@
 from types import SimpleNamespace
 
 from opcore.training import ParameterSharing as ParameterSharing
-from opcore.training._scopes import parameter_name
+from opcore.training import parameter_name
 
 parameter_sharing_context = SimpleNamespace(get_parameter_name=parameter_name)

@@ -47,5 +47,17 @@ def Export(workspace: Any, net: Any, params: Iterable[object]) -> tuple[NetDef, 
     for name in inputs:
         add_tensor(init, name, np.zeros((1, 1), np.float32))
     predict.external_input[:] = list(dict.fromkeys([*inputs, *predict.external_input, *weights]))
-    predict.external_output[:] = list(unread)
+    scratch = _scratch_blobs(predict)
+    predict.external_output[:] = [name for name in unread if name not in scratch]
     return init, predict
+
+
+def _scratch_blobs(net: NetDef) -> set[str]:
+    """What inner nets write and is no result: a branch that is not taken leaves it empty."""
+    scratch: set[str] = set()
+    for operator in net.op:
+        written = boundary([operator]).written
+        scratch.update(written)
+        # An operator that lists no outputs leaves it open which of its blobs are results.
+        scratch.difference_update(operator.output or written)
+    return scratch.difference(net.external_output)

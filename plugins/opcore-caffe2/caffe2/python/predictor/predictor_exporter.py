@@ -8,9 +8,10 @@ import opcore
 from caffe2.python import workspace
 from caffe2.python.predictor import predictor_py_utils as utils
 from caffe2.python.predictor_constants import predictor_constants as predictor_constants
+from opcore import storage
 from opcore.proto import DeviceOption, NetDef
 from opcore.proto.metanet_pb2 import MetaNetDef
-from opcore.storage import Database, _predictors
+from opcore.storage import Database
 
 
 class PredictorExportMeta:
@@ -90,7 +91,7 @@ def get_meta_net_def(
     db_type: str | None = None,
 ) -> MetaNetDef:
     export, meta = predictor_export_meta, MetaNetDef()
-    loading = _predictors.loading_net(list(dict.fromkeys(export.parameters)))
+    loading = storage.loading_net(list(dict.fromkeys(export.parameters)))
     loading.op.extend(export.global_init_net.op if export.global_init_net else ())
     placeholders = utils.create_predict_init_net(ws or workspace.C.Workspace.current, export)
     meta.nets.add(key=export.predict_init_name(), value=placeholders)
@@ -120,14 +121,14 @@ def save_to_db(
     use_ideep: bool = False,
 ) -> None:
     db, export = _database(db_destination, db_type), predictor_export_meta
-    _predictors.write_predictor(db, get_meta_net_def(export), export.parameters, db.workspace)
+    storage.write_meta_net(db, get_meta_net_def(export), export.parameters, db.workspace)
 
 
 def load_from_db(
     filename: str | os.PathLike[str], db_type: str, device_option: DeviceOption | None = None
 ) -> MetaNetDef:
     """The file's nets, on the given device or the scope's. Its init nets load the weights."""
-    meta = _predictors.read_meta_net(_database(filename, db_type))
+    meta = storage.read_meta_net(_database(filename, db_type))
     device = opcore.CurrentDeviceScope() if device_option is None else device_option
     if device is not None:
         for operator in (op for each in meta.nets for op in each.value.op):

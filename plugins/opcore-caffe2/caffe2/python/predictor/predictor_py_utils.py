@@ -7,7 +7,7 @@ import opcore
 from opcore.proto import Argument, NetDef, PlanDef
 from opcore.proto.caffe2_pb2 import AOTConfig, TensorBoundShapes
 from opcore.proto.metanet_pb2 import MetaNetDef
-from opcore.storage._predictors import placeholder_net
+from opcore.storage import placeholder_net
 
 
 def create_predict_net(predictor_export_meta: Any) -> NetDef:

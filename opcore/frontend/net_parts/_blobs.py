@@ -4,16 +4,13 @@ import itertools
 import threading
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
 
 from opcore._errors import NetError, did_you_mean
 from opcore._fork import call_after_fork
 from opcore.frontend._blob_reference import BlobReference, ScopedName, full_name, is_name
 from opcore.frontend._scopes import current
+from opcore.graph._uses import inner_nets, uses
 from opcore.proto import NetDef, OperatorDef
-
-if TYPE_CHECKING:
-    from opcore.frontend._net import Net
 
 
 class _NetNames:
@@ -56,7 +53,16 @@ class NetBlobs:
         self._reserved: set[str] = set()
         # How many operators these sets cover. -1 once the definition may have been edited.
         self._indexed = -1
+        # What inner nets write and touch, and how many operators have been searched for that.
+        self._inner_writes: set[str] = set()
+        self._inner_names: set[str] = set()
+        self._searched = 0
         self._next_numbers: dict[object, int] = {}
+
+    @property
+    def definition(self) -> NetDef:
+        """Internal: the definition, only to read. `Proto` makes the net index its blobs anew."""
+        return self._net
 
     def Proto(self) -> NetDef:
         """The definition itself; changes to it count."""
@@ -70,21 +76,23 @@ class NetBlobs:
         return self._net.name
 
     def BlobIsDefined(self, blob: object) -> bool:
-        """Whether it is an external input, or an operator writes it."""
-        return full_name(blob) in self._defined_names()
+        """Whether it is an external input, or an operator or an inner net writes it."""
+        name = full_name(blob)
+        return bool(name) and (name in self._defined_names() or name in self._search_inner_nets())
 
     def UsesBlob(self, blob: object) -> bool:
-        """Whether it is an external input, or an operator reads it."""
+        """Whether it is an external input, or an operator or an inner net reads it."""
         name = full_name(blob)
-        return self.is_external_input(name) or any(name in op.input for op in self._net.op)
+        return self.is_external_input(name) or any(name in uses(op).reads for op in self._net.op)
 
     def UsedBlobNames(self) -> set[str]:
+        self._search_inner_nets()
         reads = (name for operator in self._net.op for name in operator.input)
-        return {*self._defined_names(), *self._net.external_output, *reads}
+        return {*self._defined, *self._inner_names, *self._net.external_output, *reads} - {""}
 
     def GetBlobRef(self, blob_name: object) -> BlobReference:
         name = full_name(blob_name)
-        if name not in self._defined_names():
+        if not self.BlobIsDefined(name):
             raise self._undefined(name)
         return self._reference(name)
 
@@ -104,9 +112,9 @@ class NetBlobs:
 
     def NextBlob(self, prefix: object = "unnamed") -> BlobReference:
         """A blob that this net neither uses nor has handed out. It takes no name scope."""
-        defined = self._defined_names()
+        self._search_inner_nets()
         stem = name = full_name(prefix)
-        while name in defined or name in self._reserved:
+        while name in self._defined or name in self._reserved or name in self._inner_names:
             name = self._numbered(f"{stem}_auto_")
         self._reserved.add(name)
         return self._reference(name)
@@ -166,7 +174,7 @@ class NetBlobs:
         return _UndefinedBlob(f"net {self.Name()!r} does not define blob {name!r}", hint=hint)
 
     def _reference(self, name: str) -> BlobReference:
-        return BlobReference(name, cast("Net", self))
+        return BlobReference(name, self)
 
     def _numbered(self, before: str, after: str = "", first: int = 0) -> str:
         number = self._next_numbers.get((before, after), first)
@@ -184,7 +192,19 @@ class NetBlobs:
             self._defined = set(self._external)
             self._note_blobs_of(self._net.op, self._defined)
             self._indexed = len(self._net.op)
+            self._inner_writes, self._inner_names, self._searched = set(), set(), 0
         return self._defined
+
+    def _search_inner_nets(self) -> set[str]:
+        """Gives what they write. It is left until a question needs it, to keep building fast."""
+        self._defined_names()
+        for operator in self._net.op[self._searched :]:
+            if operator.arg and inner_nets(operator):
+                used = uses(operator)
+                self._inner_writes.update(used.writes)
+                self._inner_names.update(used.reads, used.may_read)
+        self._searched = len(self._net.op)
+        return self._inner_writes
 
     def _note_blobs_of(self, operators: Iterable[OperatorDef], defined: set[str]) -> None:
         for operator in operators:

@@ -75,7 +75,10 @@ class Tape:
         for position, (operator, inputs, outputs) in enumerate(self._steps):
             for value in outputs:
                 holder = holders.get(value.name)
-                if holder and (holder.last_read > position or holder.order >= outputs[0].order):
+                is_taken = holder and (
+                    holder.last_read > position or holder.order >= outputs[0].order
+                )
+                if is_taken and value.name:
                     spares = (f"_{value.name}_spare_{number}" for number in numbers)
                     value.name = next(name for name in spares if name not in taken)
                 holders[value.name] = value

@@ -4,20 +4,26 @@ A name may be written many times, so a gradient belongs to a *version*: a name, 
 the operator that wrote it (-1 for an input). Operators are visited last to first. Each rule gives
 a share of the gradient to the versions that its operator read, and a version's shares are added up
 once its first reader has been visited.
+
+A write inside an inner net or through an alias starts a version like any other. But a rule knows
+only the blobs that its operator lists, so a gradient that would have to pass another is refused.
 """
 
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
-from opcore._errors import NetError, OpcoreError
-from opcore.frontend._gradient_sums import Share, add_up
-from opcore.frontend._gradient_values import GradientValue, Rows, Tape, Value, parts
+from opcore._errors import NetError, OpcoreError, OpcoreWarning
+from opcore.frontend._aliases import stops_gradient, uses_through_aliases
 from opcore.frontend._scopes import current
+from opcore.frontend.backward._rules import GradientName
+from opcore.frontend.backward._sums import Share, add_up
+from opcore.frontend.backward._values import GradientValue, Rows, Tape, Value, parts
+from opcore.graph._uses import inner_nets
 from opcore.proto import OperatorDef, make_argument
 from opcore.registry._gradient import Backward, GradientSlice
 
-GradientName: TypeAlias = str | GradientSlice
 ApplyRule: TypeAlias = Callable[[OperatorDef, Sequence[GradientName | None]], Backward]
 _Version: TypeAlias = tuple[str, int]
 
@@ -31,10 +37,16 @@ class _UnusedStop(NetError, ValueError):
 
 class BackwardPass:
     def __init__(
-        self, operators: Sequence[OperatorDef], apply_rule: ApplyRule, locate: Callable[[int], str]
+        self,
+        operators: Sequence[OperatorDef],
+        skipped: int,
+        apply_rule: ApplyRule,
+        locate: Callable[[int], str],
     ) -> None:
         self._locate = locate
         self._operators = operators
+        self._positions = range(len(operators))[skipped:]
+        self._uses = uses_through_aliases(operators)
         self._apply_rule = apply_rule
         self._tape = Tape()
         self._shares: dict[_Version, list[Share]] = {}
@@ -42,14 +54,15 @@ class BackwardPass:
         self._results: dict[str, GradientValue] = {}
         self._last_writer: dict[str, int] = {}
         self._first_reader: dict[_Version, int] = {}
-        self._reads: list[list[_Version]] = []
-        for position, operator in enumerate(operators):
-            reads = [(name, self._last_writer.get(name, -1)) for name in operator.input]
-            self._reads.append(reads)
+        self._reads: dict[int, list[_Version]] = {}
+        self._read_names: set[str] = set()
+        for position in self._positions:
+            reads = [(name, self._last_writer.get(name, -1)) for name in operators[position].input]
+            self._reads[position] = reads
             for version in reads:
                 self._first_reader.setdefault(version, position)
-            self._last_writer.update(dict.fromkeys(operator.output, position))
-        self._read_names = {name for name, _ in self._first_reader}
+            self._read_names.update(self._uses[position].reads)
+            self._last_writer.update(dict.fromkeys(self._uses[position].writes, position))
 
     def build(
         self, ys: Mapping[str, GradientName | None]
@@ -57,7 +70,7 @@ class BackwardPass:
         """The gradient operators, and the name of each blob's gradient."""
         for name, given in ys.items():
             self._seed(name, given)
-        for position in reversed(range(len(self._operators))):
+        for position in reversed(self._positions):
             try:
                 self._visit(position)
             except OpcoreError as error:
@@ -89,11 +102,15 @@ class BackwardPass:
 
     def _visit(self, position: int) -> None:
         operator = self._operators[position]
-        found = [self._shares.get((name, position)) for name in operator.output]
-        if operator.type == "StopGradient" and not any(found):
-            self._check_stop_is_used(position)
+        outputs = operator.output[:]
+        for name in self._uses[position].writes:
+            if name not in outputs and (name, position) in self._shares:
+                raise _unlisted_write(operator, name)
+        found = [self._shares.get((name, position)) for name in outputs]
         if any(found):
             self._differentiate(position, [each[0].gradient if each else None for each in found])
+        elif stops_gradient(operator):
+            self._check_stop_is_used(position)
         for version in dict.fromkeys(self._reads[position]):
             shares = self._shares.get(version, ())
             if len(shares) > 1 and self._first_reader[version] == position:
@@ -111,11 +128,24 @@ class BackwardPass:
                     hint="Use that output, or stop the gradient in place with StopGradient(x, x).",
                 )
 
+    def _check_inner_reads(self, position: int) -> None:
+        """A rule gives gradients only to the inputs that its operator lists."""
+        operator = self._operators[position]
+        for name in self._uses[position].reads:
+            if name not in operator.input:
+                message = f"blob {name!r} would get no gradient from the inner net that reads it"
+                hint = f"List it among the inputs of {operator.type}."
+                if any(name in each.input or name in each.output for each in self._operators):
+                    raise NetError(message, hint=hint)
+                # The name may be the inner net's own, with a kernel that declares no scope.
+                warnings.warn(f"{message}. {hint}", OpcoreWarning, stacklevel=2)
+
     def _differentiate(self, position: int, gradients: Sequence[GradientValue | None]) -> None:
         operator, reads = self._operators[position], self._reads[position]
-        forward = _with_distinct_inputs(operator)
+        forward = _with_distinct_blobs(operator)
         visible = dict(zip(forward.input, reads, strict=True))
-        visible.update((name, (name, position)) for name in forward.output)
+        writes = [(name, position) for name in operator.output]
+        visible.update(zip(forward.output, writes, strict=True))
         values: dict[str, Value] = {}
 
         def show(value: Value) -> str:
@@ -126,10 +156,14 @@ class BackwardPass:
             return name
 
         def find(name: str) -> Value:
+            if not name:
+                return self._tape.existing(name)
             return values.get(name) or self._forward_value(name, visible.get(name))
 
         shown = [None if each is None else _named(each, show) for each in gradients]
         backward = self._apply_rule(forward, shown)
+        if operator.arg and any(backward.input_gradients):
+            self._check_inner_reads(position)
         first_write = self._tape.writes
         for added in backward.operators:
             inputs, outputs = [find(name) for name in added.input], added.output[:]
@@ -154,6 +188,8 @@ class BackwardPass:
                 "of the operator, the gradient of an output, or a blob that the rule wrote"
             )
         name, writer = version
+        if not name:
+            raise NetError('its gradient needs an output that is written ""', hint="Name it.")
         if self._last_writer.get(name, -1) != writer:
             raise NetError(
                 f"the gradient needs blob {name!r}, which is overwritten by "
@@ -161,6 +197,18 @@ class BackwardPass:
                 hint="Give the later output a name of its own.",
             )
         return self._tape.existing(name)
+
+
+def _unlisted_write(operator: OperatorDef, name: str) -> NetError:
+    if inner_nets(operator):
+        return NetError(
+            f"no gradient can pass blob {name!r}, which is overwritten by an inner net",
+            hint=f"Pass it through StopGradient, or list it among the outputs of {operator.type}.",
+        )
+    return NetError(
+        f"no gradient can pass blob {name!r}, which is overwritten through an alias",
+        hint="Give this operator's output a name of its own.",
+    )
 
 
 def _named(
@@ -171,14 +219,17 @@ def _named(
     return name_of(gradient)
 
 
-def _with_distinct_inputs(operator: OperatorDef) -> OperatorDef:
-    """In `Mul(x, x)` each `x` gets a gradient of its own."""
-    first = {name: index for index, name in reversed(list(enumerate(operator.input)))}
-    if len(first) == len(operator.input):
+def _with_distinct_blobs(operator: OperatorDef) -> OperatorDef:
+    """In `Mul(x, x)` each `x` gets its own gradient, and a dropped output is no omitted input."""
+    inputs, outputs = operator.input[:], operator.output[:]
+    if len(set(inputs)) == len(inputs) and all(outputs):
         return operator
     tagged = OperatorDef()
     tagged.CopyFrom(operator)
-    for index, name in enumerate(operator.input):
-        if first[name] != index:
-            tagged.input[index] = tagged.input[first[name]] + f"\0{index}\0"
+    seen = set()
+    for index, name in enumerate(inputs):
+        if name and name in seen:
+            tagged.input[index] = f"{name}\0{index}\0"
+        seen.add(name)
+    tagged.output[:] = [name or f"\0{index}\0" for index, name in enumerate(outputs)]
     return tagged

@@ -1,35 +1,14 @@
 """Graphs in Graphviz's DOT language, with the part of pydot's interface that programs use."""
 
 import os
-import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from opcore._errors import OpcoreError
+from opcore import dot
 
 _FORMATS = ("dot", "raw", "svg", "png", "pdf")
-# Longer lines lose their middle: they are unreadable, and dot refuses very long strings.
-_LONGEST_LINE = 120
-_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-
-
-def _quote(text: object) -> str:
-    """A DOT string that is shown as the text itself. A tuple is several lines."""
-    lines = []
-    for line in text if isinstance(text, tuple) else (text,):
-        # Protobuf gives bytes for a name that is not UTF-8.
-        raw = line.decode(errors="backslashreplace") if isinstance(line, bytes) else str(line)
-        if len(raw) > _LONGEST_LINE:
-            raw = f"{raw[: _LONGEST_LINE // 2]}…{raw[-_LONGEST_LINE // 2 :]}"
-        shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in raw)
-        lines.append(shown.translate(_ESCAPES))
-    return '"' + "\\n".join(lines) + '"'
-
-
-def _attribute_list(attributes: Mapping[str, object]) -> str:
-    return f"[{', '.join(f'{key}={_quote(value)}' for key, value in attributes.items())}]"
 
 
 class _Element:
@@ -61,7 +40,7 @@ class Node(_Element):
         return self._name
 
     def to_string(self) -> str:
-        return f"{_quote(self._name)} {_attribute_list({'label': self._name} | self._attributes)};"
+        return dot.node(self._name, {"label": self._name} | self._attributes)
 
 
 class Edge(_Element):
@@ -76,7 +55,7 @@ class Edge(_Element):
         return self._ends[1]
 
     def to_string(self) -> str:
-        return f"{' -> '.join(map(_quote, self._ends))} {_attribute_list(self._attributes)};"
+        return dot.edge(*self._ends, self._attributes)
 
 
 class Graph(_Element):
@@ -118,43 +97,19 @@ class Graph(_Element):
         self._subgraphs.append(subgraph)
 
     def to_string(self) -> str:
-        return "\n".join([*self._lines("digraph"), ""])
+        return self._text("digraph") + "\n"
 
-    def _lines(self, keyword: str) -> list[str]:
-        body = [f"graph {_attribute_list(self._attributes)};"]
-        body += [line for subgraph in self._subgraphs for line in subgraph._lines("subgraph")]
-        body += [each.to_string() for each in self._nodes]
-        body += [each.to_string() for each in self._edges]
-        return [f"{keyword} {_quote(self._name)} {{", *(f"  {line}" for line in body), "}"]
+    def _text(self, kind: str) -> str:
+        parts = [Graph._text(each, "subgraph") for each in self._subgraphs]
+        parts += [each.to_string() for each in self._nodes]
+        parts += [each.to_string() for each in self._edges]
+        return dot.graph(self._name, parts, self._attributes, kind)
 
     def create(self, prog: str | None = None, format: str = "svg") -> bytes:
-        """The picture as a file's content. Only the DOT text needs no Graphviz."""
-        if format not in _FORMATS:
-            raise OpcoreError(f"cannot draw in the format {format!r}", hint=_FORMAT_HINT)
-        text = self.to_string().encode()
-        return text if format in ("dot", "raw") else _render(text, prog or "dot", format)
+        return dot.render(self.to_string(), format, prog or "dot")
 
     def write(
         self, path: str | os.PathLike[str], prog: str | None = None, format: str = "raw"
     ) -> bool:
         Path(path).write_bytes(self.create(prog, format))
         return True
-
-
-_FORMAT_HINT = "Name the file .svg, .png, .pdf or .dot."
-
-
-def _render(text: bytes, program: str, format: str) -> bytes:
-    import subprocess
-
-    executable = shutil.which(program)
-    if executable is None:
-        raise OpcoreError(
-            f"drawing as {format} needs Graphviz's program {program!r}, which is not on the PATH",
-            hint="Install Graphviz (apt install graphviz), or write a .dot file.",
-        )
-    done = subprocess.run([executable, f"-T{format}"], input=text, capture_output=True, check=False)
-    if done.returncode or not done.stdout:
-        complaint = done.stderr.decode(errors="replace").strip()[:300]
-        raise OpcoreError(f"Graphviz's {program} failed with status {done.returncode}: {complaint}")
-    return done.stdout

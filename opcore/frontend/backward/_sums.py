@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from opcore._errors import NetError
-from opcore.frontend._gradient_values import GradientValue, Rows, Tape, Value, parts
-from opcore.frontend._placement import device_option_equal
+from opcore.frontend.backward._values import GradientValue, Rows, Tape, Value, parts
 from opcore.proto import DeviceOption, OperatorDef, make_argument
 
 _MARK = "is_auto_gen_sum_ops:1"
@@ -78,7 +77,7 @@ def _operator(type: str, device: DeviceOption) -> OperatorDef:
 def _common_device(blob: str, shares: Sequence[Share]) -> DeviceOption:
     device, *others = [share.device for share in shares if share.device is not None]
     for another in others:
-        if not device_option_equal(another, device):
+        if _memory_of(another) != _memory_of(device):
             first, other = (
                 f"device {each.device_id} of type {each.device_type}" for each in (device, another)
             )
@@ -87,3 +86,8 @@ def _common_device(blob: str, shares: Sequence[Share]) -> DeviceOption:
                 hint="Copy the blob to each device that reads it.",
             )
     return device
+
+
+def _memory_of(device: DeviceOption) -> tuple[int, int]:
+    """All CPUs, whose type is 0, share theirs."""
+    return device.device_type, device.device_type and device.device_id

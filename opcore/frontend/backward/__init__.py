@@ -1,0 +1,1 @@
+"""Differentiating a list of operators. `_pass.py` is the place to start."""
