@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "operators.md"
 HEAD = """# Operator reference
@@ -14,6 +15,15 @@ In a signature, inputs come first: `[b]` is optional and `*xs` is any number. Ar
 """
 
 
+def entry(op: dict[str, Any]) -> str:
+    domain = f"domain `{op['domain']}`" if op.get("domain") else ""
+    versions = ", ".join(map(str, op.get("versions", ())))
+    key = "; ".join(filter(None, [domain, versions and f"versions {versions}"]))
+    marks = (f" ({key})" if key else "") + (" ∇" if op["gradient"] else "")
+    arguments = op["signature"].removeprefix(op["name"])
+    return f"- **{op['name']}**{marks}: {op['summary']} `{arguments}`"
+
+
 def page() -> str:
     script = "from opcore.cli._list import main; main(['--json', '--library', 'opcore'])"
     listing = json.loads(subprocess.check_output([sys.executable, "-c", script]))
@@ -21,12 +31,7 @@ def page() -> str:
     for library in listing["libraries"]:
         operators = [op for op in listing["operators"] if op["libraries"][0] == library["name"]]
         if operators:
-            lines += [f"## {library['name']}", ""]
-            for op in operators:
-                mark = " ∇" if op["gradient"] else ""
-                arguments = op["signature"].removeprefix(op["name"])
-                lines.append(f"- **{op['name']}**{mark}: {op['summary']} `{arguments}`")
-            lines.append("")
+            lines += [f"## {library['name']}", "", *map(entry, operators), ""]
     return "\n".join(lines)
 
 

@@ -54,8 +54,8 @@ def _list(arguments: argparse.Namespace) -> int:
         else:
             if arguments.check or not arguments.pattern:
                 _print_libraries(libraries, contested)
-            if [operator["name"] for operator in operators] == [arguments.pattern]:
-                _print_details(operators[0])
+            if {operator["name"] for operator in operators} == {arguments.pattern}:
+                print("\n\n".join(map(_details, operators)))
             elif not arguments.check:
                 _print_operators(operators, after_libraries=not arguments.pattern)
     has_failure = contested or any(library["state"] == "failed" for library in libraries)
@@ -101,7 +101,7 @@ def _print_libraries(libraries: list[dict[str, Any]], contested: list[str]) -> N
     rows = [
         [
             *(library[column] for column in columns),
-            library["reason"] or ", ".join(f"{p['kind']} {p['name']}" for p in library["provides"]),
+            library["reason"] or ", ".join(map(_thing, library["provides"])),
         ]
         for library in libraries
     ]
@@ -111,27 +111,45 @@ def _print_libraries(libraries: list[dict[str, Any]], contested: list[str]) -> N
         print("conflict:", printable(conflict))
 
 
+def _thing(thing: dict[str, Any]) -> str:
+    stage = f" ({thing['stage']})" if "stage" in thing else ""
+    return f"{thing['kind']} {thing['name']}{stage}"
+
+
 def _print_operators(operators: list[dict[str, Any]], after_libraries: bool) -> None:
+    """Those with a domain or versions have a table of their own, with two more columns."""
     if after_libraries:
         print()
-    rows = [
-        (
-            operator["name"],
+    headers = ("Devices", "Engines", "Gradient", "Summary")
+    plain, versioned = [], []
+    for operator in operators:
+        cells = (
             " ".join(operator["devices"]),
             " ".join(operator["engines"]),
             "yes" if operator["gradient"] else "",
             operator["summary"],
         )
-        for operator in operators
-    ]
-    print_table(("Operator", "Devices", "Engines", "Gradient", "Summary"), rows)
+        if "domain" in operator:
+            versions = " ".join(map(str, operator["versions"]))
+            versioned.append((operator["name"], operator["domain"], versions, *cells))
+        else:
+            plain.append((operator["name"], *cells))
+    if plain or not versioned:
+        print_table(("Operator", *headers), plain)
+    if plain and versioned:
+        print()
+    if versioned:
+        print_table(("Operator", "Domain", "Versions", *headers), versioned)
 
 
-def _print_details(operator: dict[str, Any]) -> None:
+def _details(operator: dict[str, Any]) -> str:
     lines = [operator["signature"], "", *operator["help"].splitlines(), ""]
+    if "domain" in operator:
+        lines.append(f"Domain:    {operator['domain'] or 'the default'}")
+        lines.append(f"Versions:  {', '.join(map(str, operator['versions'])) or 'all'}")
     lines += [
         f"{key.capitalize() + ':':11}{', '.join(operator[key]) or 'the default only'}"
         for key in ("libraries", "devices", "engines")
     ]
     lines.append(f"Gradient:  {'yes' if operator['gradient'] else 'no'}")
-    print("\n".join(map(printable, lines)))
+    return "\n".join(map(printable, lines))

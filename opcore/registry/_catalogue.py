@@ -19,9 +19,10 @@ def describe_library(library: Library) -> dict[str, Any]:
         "state": library.state,
         "reason": " ".join(library.trouble.split()),
         "has_manifest": bool(library.manifest_file and library.manifest_file.exists()),
-        "operators": len({offer.name for offer in offers if offer.kind == "operator"}),
+        "operators": len({(o.domain, o.name) for o in offers if o.kind == "operator"}),
         "provides": [
             {"kind": offer.kind, "name": offer.name}
+            | ({"stage": offer.stage, "operators": offer.operators.split()} if offer.stage else {})
             for offer in offers
             if offer.kind not in ("operator", "gradient")
         ],
@@ -29,36 +30,39 @@ def describe_library(library: Library) -> dict[str, Any]:
 
 
 def describe_operators(registry: Registry) -> list[dict[str, Any]]:
-    """By name, from what is known without loading a library."""
-    with_gradient = {offer.name for _, offer in _enabled(registry, "gradient")}
-    by_name: dict[str, list[Provider]] = {}
+    """By domain and name, from what is known without loading a library."""
+    with_gradient = {(offer.domain, offer.name) for _, offer in _enabled(registry, "gradient")}
+    groups: dict[tuple[str, str], list[Provider]] = {}
     for provider in sorted(_enabled(registry, "operator"), key=lambda each: _rank(each.offer)):
-        by_name.setdefault(provider.offer.name, []).append(provider)
-    return [
-        {
-            "name": name,
-            "devices": sorted({offer.device for _, offer in providers}),
-            "engines": sorted({offer.engine for _, offer in providers} - {""}),
-            "gradient": name in with_gradient,
-            "libraries": list(dict.fromkeys(library.name for library, _ in providers)),
-            "summary": providers[0].offer.doc.partition("\n")[0],
-            "signature": name + providers[0].offer.signature,
-            "help": providers[0].offer.doc,
-        }
-        for name, providers in by_name.items()
-    ]
+        groups.setdefault((provider.offer.domain, provider.offer.name), []).append(provider)
+    described = []
+    for (domain, name), providers in groups.items():
+        versions = sorted({offer.version for _, offer in providers} - {0})
+        described.append(
+            {
+                "name": name,
+                **({"domain": domain, "versions": versions} if domain or versions else {}),
+                "devices": sorted({offer.device for _, offer in providers}),
+                "engines": sorted({offer.engine for _, offer in providers} - {""}),
+                "gradient": (domain, name) in with_gradient,
+                "libraries": list(dict.fromkeys(library.name for library, _ in providers)),
+                "summary": providers[0].offer.doc.partition("\n")[0],
+                "signature": name + providers[0].offer.signature,
+                "help": providers[0].offer.doc,
+            }
+        )
+    return described
 
 
 def conflicts(registry: Registry) -> list[str]:
     rivals: dict[object, list[Provider]] = {}
     for library in registry.libraries():
-        is_usable = library.manifest and library.state in ("pending", "loaded")
-        for offer in library.manifest.offers if library.manifest and is_usable else ():
-            rivals.setdefault(offer.key, []).append(Provider(library, offer))
+        if library.manifest and library.state in ("pending", "loaded"):
+            for offer in library.manifest.offers:
+                rivals.setdefault(offer.key, []).append(Provider(library, offer))
     contested = [[p for p in group if p.offer.overrides] or group for group in rivals.values()]
     return [
-        f"{group[0].offer.kind} {group[0].offer.name!r} is provided by "
-        + " and by ".join(str(provider.library) for provider in group)
+        f"{group[0].offer} is provided by {' and by '.join(str(p.library) for p in group)}"
         for group in contested
         if len(group) > 1
     ]
@@ -70,4 +74,5 @@ def _enabled(registry: Registry, kind: str) -> Iterator[Provider]:
 
 def _rank(offer: Offer) -> tuple[object, ...]:
     """The kernel that a plain net would get speaks for its operator."""
-    return offer.name, bool(offer.engine), offer.device != "cpu", not offer.overrides
+    is_special = bool(offer.engine), offer.device != "cpu"
+    return offer.domain, offer.name, is_special, -offer.version, not offer.overrides

@@ -36,7 +36,8 @@ def collect(namespace: object, extra: Iterable[Any] = ()) -> Contents:
     things: dict[Key, Any] = {}
     for offer, thing in found:
         if things.setdefault(offer.key, thing) is not thing:
-            raise ValueError(f"it declares {offer.kind} {offer.name!r} twice")
+            advice = "; one rule serves all kernels and versions" * (offer.kind == "gradient")
+            raise ValueError(f"it declares {offer} twice{advice}")
     requires = dict(getattr(namespace, "OPCORE_REQUIRES", {}))
     return Contents(Manifest([offer._asdict() for offer, _ in found], api, requires), things)
 
@@ -60,7 +61,7 @@ def _hooked_offer(kind: str, name: str, thing: Any) -> Offer:
             raise ValueError(f"the stage of the pass {name!r} must be one of {STAGES}")
         if isinstance(thing.operators, str):
             raise TypeError(f"the operators of the pass {name!r} must be a sequence of names")
-        return Offer(kind, name, stage=thing.stage, operators=" ".join(thing.operators))
+        return Offer(kind, name, stage=thing.stage, operators=" ".join(sorted(thing.operators)))
     return Offer(kind, name)
 
 
@@ -81,8 +82,8 @@ def _declarations(values: list[Any]) -> Iterable[Kernel[..., Any] | Gradient]:
 
 def _offers(declared: Kernel[..., Any] | Gradient) -> Iterator[tuple[Offer, Any]]:
     if isinstance(declared, Gradient):
-        offer = Offer("gradient", declared.name, overrides=declared.overrides)
-        yield offer._replace(domain=declared.domain), declared
+        name, domain = declared.name, declared.domain
+        yield Offer("gradient", name, overrides=declared.overrides, domain=domain), declared
         return
     for device in declared.devices:
         offer = Offer(

@@ -104,7 +104,9 @@ class Gradient:
 def gradient(
     name: str, /, *, overrides: bool = False, domain: str = ""
 ) -> Callable[[GradientRule], Gradient]:
-    """Declare a function to be the gradient rule of the operator `name`."""
+    """Declare a function to be the gradient rule of the operator `name`, in all its versions."""
+    if not isinstance(domain, str):
+        raise TypeError(f"the gradient of {name!r}: domain must be a string, not {domain!r}")
     return lambda rule: Gradient(
         name, _compile(name, rule) if isinstance(rule, str) else rule, overrides, domain
     )

@@ -130,6 +130,31 @@ class Kernel(Generic[P, R]):
         return inspect.cleandoc(self.doc or without_partials(self.function).__doc__ or "")
 
 
+def _is_count(value: object) -> bool:
+    return type(value) is int and value >= 0
+
+
+def _are_positions(value: object) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, str) and all(map(_is_count, value))
+
+
+# Traits, what each must be, and the test of that. A wrong one would only show as a wrong result.
+_TRAITS: list[tuple[str, str, Callable[[Any], bool]]] = [
+    ("domain computes", "a string", lambda v: isinstance(v, str)),
+    ("version", "an int of 0 or more", _is_count),
+    ("shape scope", "a function or None", lambda v: v is None or callable(v)),
+    ("sized_by", "positions of inputs, such as (1,)", _are_positions),
+    (
+        "host_inputs",
+        "positions of inputs, or a bool",
+        lambda v: type(v) is bool or _are_positions(v),
+    ),
+    ("elementwise random portable host_outputs thread_safe", "a bool", lambda v: type(v) is bool),
+    ("reaches_workspace", "a bool or a function", lambda v: type(v) is bool or callable(v)),
+]
+_TRAIT_TESTS = {key: (what, test) for keys, what, test in _TRAITS for key in keys.split()}
+
+
 def op(name: str, /, **options: Unpack[KernelOptions]) -> Callable[[Callable[P, R]], Kernel[P, R]]:
     """Declare a function or class to be a kernel of the operator `name`.
 
@@ -141,6 +166,13 @@ def op(name: str, /, **options: Unpack[KernelOptions]) -> Callable[[Callable[P, 
         raise TypeError('op takes the name of the operator, as in @opcore.op("Twice")')
     if isinstance(options.get("devices"), str):
         raise TypeError(f'operator {name!r}: devices is a sequence of names, such as ("cpu",)')
+    for key, value in options.items():
+        if key in _TRAIT_TESTS and not _TRAIT_TESTS[key][1](value):
+            raise TypeError(
+                f"operator {name!r}: {key} must be {_TRAIT_TESTS[key][0]}, not {value!r}"
+            )
+    if options.get("pure") and options.get("random"):
+        raise TypeError(f"operator {name!r}: it cannot be both pure and random")
     if options.get("engine") == "DEFAULT":
         options["engine"] = ""
 

@@ -22,6 +22,7 @@ from opcore.registry._kernel import Kernel
 from opcore.registry._library import Library
 from opcore.registry._library import Provider as Provider
 from opcore.registry._loader import ErrorHandler, Loader
+from opcore.registry._manifest import qualified
 from opcore.registry._sources import LibrarySource, as_request
 
 
@@ -160,11 +161,14 @@ class Registry:
     def kernel_providers(self, name: str, domain: str = "", version: int = 0) -> list[Provider]:
         """Internal: the providers, on any device, of what an operator means in a version.
 
-        An override that names no version replaces them all.
+        That is the newest version up to the one asked for; 0 asks for the newest of all. An
+        override that names no version stands for them all.
         """
-        providers = self.providers("operator", name, domain)
+        providers = self.loader.providers("operator", name, domain)
         reached = [p for p in providers if not version or p.offer.version <= version]
-        newest = max((p.offer.version for p in reached), default=0)
+        # A disabled library must not hide the older version of one that is enabled.
+        enabled = [p for p in reached if p.library.state != "disabled"]
+        newest = max((p.offer.version for p in enabled or reached), default=0)
         return [
             p
             for p in reached
@@ -208,11 +212,13 @@ class Registry:
     def _load_one(self, providers: Sequence[Provider]) -> Any:
         """Choose among the providers of one key, and load the chosen."""
         usable = [p for p in providers if p.library.state not in ("disabled", "unavailable")]
-        chosen = [p for p in usable if p.offer.overrides] or usable or list(providers[:1])
+        # An override wins, and one for this very version wins over one for all versions.
+        best = max(((p.offer.overrides, p.offer.version) for p in usable), default=None)
+        chosen = [p for p in usable if (p.offer.overrides, p.offer.version) == best]
         if len(chosen) > 1:
             chosen = self._true_rivals(chosen)
-        library, offer = chosen[0]
-        wanted = repr(offer.name) if offer.kind == "operator" else f"{offer.kind} {offer.name!r}"
+        library, offer = (chosen or providers)[0]
+        wanted = str(offer).removeprefix("operator ")
         if len(chosen) > 1:
             raise ProviderConflictError(
                 f"{wanted} is provided by {' and by '.join(str(p.library) for p in chosen)}",
@@ -245,16 +251,14 @@ class Registry:
         self, name: str, device: str = "cpu", domain: str = "", version: int = 0
     ) -> OpcoreError:
         """Internal: the error for an operator that has no kernel under this key."""
-        subject = f"operator {name!r}" + (f" in the domain {domain!r}" if domain else "")
+        subject = f"operator {qualified(name, domain)}"
         if offers := [p.offer for p in self.kernel_providers(name, domain, version)]:
-            places = sorted(
-                {o.device + (f" (engine {o.engine})" if o.engine else "") for o in offers}
-            )
+            places = {o.device + (f" (engine {o.engine})" if o.engine else "") for o in offers}
+            engine = " with this engine" if any(o.device == device for o in offers) else ""
+            newest = max(offers, key=lambda offer: offer.version)
             return UnknownOperatorError(
-                f"{subject} has no kernel for {device} with this engine"
-                if any(offer.device == device for offer in offers)
-                else f"{subject} has no kernel for {device}",
-                hint=f"It exists on {', '.join(places)}.",
+                f"{newest} has no kernel for {device}{engine}",
+                hint=f"It exists on {', '.join(sorted(places))}.",
             )
         if versions := [p.offer.version for p in self.providers("operator", name, domain)]:
             hint = f"Its first version is {min(versions)}."
@@ -263,11 +267,23 @@ class Registry:
             # Only loading a library shows that its manifest has fallen behind its code.
             if library.state == "pending" and library.mentions(name):
                 self.loader.load(library)
-        hint = did_you_mean(name, self.names(domain=domain)) + self.silent_libraries(name)
         in_script = list(getattr(sys.modules.get("__main__"), "__dict__", {}).values())
-        if any(type(each) is Kernel and each.name == name for each in in_script):
+        if any(type(k) is Kernel and (k.name, k.domain) == (name, domain) for k in in_script):
             hint = "This program defines it: pass it to opcore.default_registry().add()."
+        else:
+            hint = self._likely_meant(name, domain) + self.silent_libraries(name)
         return UnknownOperatorError(f"no {subject}", hint=hint.strip())
+
+    def _likely_meant(self, name: str, domain: str) -> str:
+        known = [p.offer for p in self.known_providers("operator") if p.library.state != "disabled"]
+        homes = sorted({offer.domain for offer in known if offer.name == name} - {domain})
+        if homes:
+            places = (f"the domain {home!r}" if home else "the default domain" for home in homes)
+            return f"It exists in {' and in '.join(places)}."
+        domains = {offer.domain for offer in known}
+        if domain and domain not in domains:
+            return f"No library has that domain. {did_you_mean(domain, domains)}"
+        return did_you_mean(name, self.names(domain=domain))
 
     def silent_libraries(self, name: str = "") -> str:
         """Internal: the libraries that might have had what is missing, but could not say so."""

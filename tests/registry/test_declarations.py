@@ -146,3 +146,58 @@ def test_adding_a_kernel_again_replaces_it(opcore_registry):
     opcore_registry.add(opcore.op("Cell")(lambda: 3), name="rival")
     with pytest.raises(opcore.ProviderConflictError):
         run_op("Cell", [])
+
+
+@pytest.mark.parametrize(
+    ("trait", "wrong", "right"),
+    [
+        ("domain", None, "ai.acme"),
+        ("version", "13", 13),
+        ("version", -1, 0),
+        ("version", True, 1),
+        ("computes", True, "Relu"),
+        ("shape", (2, 3), print),
+        ("scope", {"a": "b"}, None),
+        ("sized_by", 1, (1,)),
+        ("sized_by", "", range(2)),
+        ("sized_by", [-1], [0, 2]),
+        ("host_inputs", 1, True),
+        ("host_inputs", ["shape"], (1,)),
+        ("host_outputs", (0,), True),
+        ("elementwise", "no", False),
+        ("random", 0.5, True),
+        ("portable", None, True),
+        ("thread_safe", 1, True),
+        ("reaches_workspace", ["w"], print),
+    ],
+)
+def test_a_trait_of_the_wrong_type_is_refused_where_it_is_written(trait, wrong, right):
+    message = f"operator 'Odd': {trait} must be .*, not {re.escape(repr(wrong))}"
+    with pytest.raises(TypeError, match=message):
+        opcore.op("Odd", **{trait: wrong})
+    assert getattr(opcore.op("Odd", **{trait: right})(print), trait) == right
+
+
+def test_a_random_kernel_cannot_be_pure_and_a_gradients_domain_is_text():
+    with pytest.raises(TypeError, match="both pure and random"):
+        opcore.op("Odd", pure=True, random=True)
+    with pytest.raises(TypeError, match="domain must be a string, not None"):
+        opcore.gradient("Odd", domain=None)
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        (print, "must be an opcore.Pass"),
+        (opcore.Pass(print, "later"), "must be one of"),
+        (opcore.Pass(print, operators="Conv"), "must be a sequence of names"),
+    ],
+)
+def test_a_pass_that_is_wrongly_declared_fails_the_load(opcore_registry, declared, message):
+    @opcore.hookimpl
+    def opcore_passes():
+        return {"odd": declared}
+
+    opcore_registry.add(opcore_passes)
+    with pytest.raises(opcore.LibraryLoadError, match=f"pass 'odd' {message}"):
+        opcore_registry.get("pass", "odd")
