@@ -3,6 +3,7 @@
 import threading
 import time
 from _thread import LockType
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,11 @@ class Counter:
         return before
 
 
+def _always(dtype: type, *shape: int) -> Callable[..., list[opcore.TensorType]]:
+    """The shape rule of a kernel whose one output has this type, whatever it is given."""
+    return lambda inputs, arguments: [opcore.TensorType(shape, np.dtype(dtype))]
+
+
 def _counter(handle: object) -> Counter:
     return expect(handle, Counter, "CreateCounter")
 
@@ -50,7 +56,7 @@ class CreateCounter(_StartsCounting):
         return Counter(self._count)
 
 
-@opcore.op("ResetCounter", blocks=False, outputs=(0, 1))
+@opcore.op("ResetCounter", blocks=False, outputs=(0, 1), shape=_always(np.int64))
 class ResetCounter(_StartsCounting):
     """Set a counter to `init_count`, and give the count before."""
 
@@ -58,25 +64,25 @@ class ResetCounter(_StartsCounting):
         return np.array(_counter(counter).reset(self._count), np.int64)
 
 
-@opcore.op("CountUp", blocks=False, fresh=True)
+@opcore.op("CountUp", blocks=False, fresh=True, shape=_always(np.int64))
 def count_up(counter: object) -> NDArray[np.int64]:
     """Add 1 to a counter, and give the count before."""
     return np.array(_counter(counter).add(1), np.int64)
 
 
-@opcore.op("CountDown", blocks=False, fresh=True)
+@opcore.op("CountDown", blocks=False, fresh=True, shape=_always(np.bool))
 def count_down(counter: object) -> NDArray[np.bool_]:
     """Take 1 from a counter, and say whether it had reached 0 before."""
     return np.array(_counter(counter).add(-1) <= 0)
 
 
-@opcore.op("CheckCounterDone", blocks=False, fresh=True)
+@opcore.op("CheckCounterDone", blocks=False, fresh=True, shape=_always(np.bool))
 def check_counter_done(counter: object) -> NDArray[np.bool_]:
     """Whether a counter has reached 0."""
     return np.array(_counter(counter).count <= 0)
 
 
-@opcore.op("RetrieveCount", blocks=False, fresh=True)
+@opcore.op("RetrieveCount", blocks=False, fresh=True, shape=_always(np.int64))
 def retrieve_count(counter: object) -> NDArray[np.int64]:
     """A counter's count."""
     return np.array(_counter(counter).count, np.int64)
@@ -88,7 +94,7 @@ def create_atomic_bool() -> threading.Event:
     return threading.Event()
 
 
-@opcore.op("CheckAtomicBool", blocks=False, fresh=True)
+@opcore.op("CheckAtomicBool", blocks=False, fresh=True, shape=_always(np.bool, 1))
 def check_atomic_bool(flag: object) -> NDArray[np.bool_]:
     """Whether a flag is set."""
     return np.array([expect(flag, threading.Event, "CreateAtomicBool").is_set()])
@@ -167,13 +173,13 @@ def _nanoseconds(handle: object, *, stop: bool) -> int:
     return time.perf_counter_ns() - timer.started_at
 
 
-@opcore.op("TimerGet", blocks=False, fresh=True)
+@opcore.op("TimerGet", blocks=False, fresh=True, shape=_always(np.int64))
 def timer_get(timer: object) -> NDArray[np.int64]:
     """The nanoseconds since a running timer was started."""
     return np.array(_nanoseconds(timer, stop=False), np.int64)
 
 
-@opcore.op("TimerGetAndEnd", blocks=False, fresh=True)
+@opcore.op("TimerGetAndEnd", blocks=False, fresh=True, shape=_always(np.int64, 1))
 def timer_get_and_end(timer: object) -> NDArray[np.int64]:
     """Stop a timer, and give the nanoseconds for which it ran."""
     return np.array([_nanoseconds(timer, stop=True)], np.int64)

@@ -27,7 +27,7 @@ def _folded(x: Array, lined_up: Array, b: Array) -> Array:
     return total if total.shape == b.shape else total.reshape(b.shape)
 
 
-@kernel("AddGradient", inplace=lambda i, o: i == 0)
+@kernel("AddGradient", inplace=lambda i, o: i == 0, portable=True, thread_safe=True)
 class AddGradient(_BinaryGradient):
     """The gradient of Add."""
 
@@ -36,7 +36,7 @@ class AddGradient(_BinaryGradient):
         return sum_to(dy, a.shape), _folded(dy, lined_up, b)
 
 
-@kernel("SubGradient", inplace=lambda i, o: i == 0)
+@kernel("SubGradient", inplace=lambda i, o: i == 0, portable=True, thread_safe=True)
 class SubGradient(_BinaryGradient):
     """The gradient of Sub."""
 
@@ -45,7 +45,7 @@ class SubGradient(_BinaryGradient):
         return sum_to(dy, a.shape), -_folded(dy, lined_up, b)
 
 
-@kernel("MulGradient", inplace=lambda i, o: i == 0)
+@kernel("MulGradient", inplace=lambda i, o: i == 0, portable=True, thread_safe=True)
 class MulGradient(_BinaryGradient):
     """The gradient of Mul."""
 
@@ -54,7 +54,7 @@ class MulGradient(_BinaryGradient):
         return sum_to(dy * lined_up, a.shape), _folded(dy * a, lined_up, b)
 
 
-@kernel("DivGradient", inplace={0: 0})
+@kernel("DivGradient", inplace={0: 0}, portable=True, thread_safe=True)
 class DivGradient(_BinaryGradient):
     """The gradient of Div. Older nets give it the three inputs (b, y, dy)."""
 

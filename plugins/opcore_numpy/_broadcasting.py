@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 import opcore
-from opcore_numpy._pointwise import FLOAT32
+from opcore_numpy._pointwise import ELEMENTWISE, FLOAT32
 from opcore_numpy.kit import Array, fitting, kernel, namespace, require_dtype
 
 Shape: TypeAlias = tuple[int, ...]
@@ -123,6 +123,5 @@ def binary(
         def __call__(self, a: Array, b: Array, out: Array | None = None) -> Array:
             return apply(a, self.line_up(a, b), out)
 
-    options["fresh"] = options["elementwise"] = True
     options["ufunc"] = ufunc if "float32" in dtypes else None
-    return kernel(name, **options)(Binary)
+    return kernel(name, **(ELEMENTWISE | options))(Binary)

@@ -39,6 +39,7 @@ def _dropout_rule(g: opcore.Backward) -> None:
     outputs=(1, 2),
     computes="Dropout",
     random=True,
+    portable=True,
     gradient=_dropout_rule,
 )
 class Dropout:
@@ -63,7 +64,7 @@ class Dropout:
         return evaluate(_kept, [x, mask], out, ratio=self.ratio), mask
 
 
-@kernel("DropoutGrad", inplace={0: 0}, elementwise=True)
+@kernel("DropoutGrad", inplace={0: 0}, elementwise=True, portable=True)
 def dropout_grad(
     dy: Array,
     mask: Array | None = None,

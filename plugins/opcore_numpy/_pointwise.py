@@ -17,6 +17,13 @@ FLOAT32 = np.dtype("float32")
 NUMBERS = (*FLOATS, "int32", "int64")
 # In elements. A formula's temporaries of this size stay in the cache and need no fresh pages.
 BLOCK = 1 << 15
+# What holds for each kernel that `pointwise`, `unary` and `binary` make.
+ELEMENTWISE: opcore.KernelOptions = {
+    "elementwise": True,
+    "fresh": True,
+    "portable": True,
+    "thread_safe": True,
+}
 
 
 def buffer_like(x: Array, out: Array | None) -> Array:
@@ -86,7 +93,7 @@ def pointwise(
         buffer = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None)
         call.__signature__ = inspect.Signature([*parameters, buffer])  # type: ignore[attr-defined]
         call.__doc__ = formula.__doc__
-        defaults: opcore.KernelOptions = {"outputs": 1, "fresh": True, "elementwise": True}
+        defaults: opcore.KernelOptions = {"outputs": 1, **ELEMENTWISE}
         return kernel(name, **(defaults | options))(call)
 
     return declare
@@ -110,6 +117,5 @@ def unary(
                 return getattr(namespace(x), function)(x)
         return ufunc(x) if out is None else ufunc(x, fitting(out, x.shape, x.dtype))
 
-    options["fresh"] = options["elementwise"] = True
     options["ufunc"] = ufunc if usual is FLOAT32 else None
-    return kernel(name, **options)(call)
+    return kernel(name, **(ELEMENTWISE | options))(call)

@@ -48,9 +48,7 @@ def by_unsorted_ids(ids: Array, rows: int | None, count: int | None) -> Segments
     require_naturals("the segment ids", ids, count)
     if rows is not None:
         require_shape("the segment ids", ids, (rows,))
-    if type(ids) is np.ndarray:
-        return Segments(np.bincount(ids, minlength=count or 0), ids)
-    return Segments(ids.bincount(minlength=count or 0), ids)
+    return Segments(namespace(ids).bincount(ids, minlength=count or 0), ids)
 
 
 def by_sorted_ids(ids: Array, rows: int | None, count: int | None) -> Segments:

@@ -33,20 +33,34 @@ def _share_gradient(g: opcore.Backward) -> None:
     g.input_gradients[:] = [g.output_gradients[0]] * len(g.x)
 
 
-@kernel("SumInt", inplace={0: 0}, computes="Sum", elementwise=True)
-@kernel("Sum", inplace={0: 0}, computes="Sum", elementwise=True, gradient=_share_gradient)
+@kernel("SumInt", inplace={0: 0}, computes="Sum", elementwise=True, portable=True)
+@kernel(
+    "Sum", inplace={0: 0}, computes="Sum", elementwise=True, portable=True, gradient=_share_gradient
+)
 def sum_(x: Array, *others: Array, out: Array | None = None) -> Array:
     """Add tensors of one shape."""
     return _fold("add", x, others, out)
 
 
-@kernel("Max", inplace={0: 0}, elementwise=True, gradient="MaxGradient(y0, dy0, x*) -> dx*")
+@kernel(
+    "Max",
+    inplace={0: 0},
+    elementwise=True,
+    portable=True,
+    gradient="MaxGradient(y0, dy0, x*) -> dx*",
+)
 def max_(x: Array, *others: Array, out: Array | None = None) -> Array:
     """The largest value at each position of tensors of one shape."""
     return _fold("maximum", x, others, out)
 
 
-@kernel("Min", inplace={0: 0}, elementwise=True, gradient="MinGradient(y0, dy0, x*) -> dx*")
+@kernel(
+    "Min",
+    inplace={0: 0},
+    elementwise=True,
+    portable=True,
+    gradient="MinGradient(y0, dy0, x*) -> dx*",
+)
 def min_(x: Array, *others: Array, out: Array | None = None) -> Array:
     """The smallest value at each position of tensors of one shape."""
     return _fold("minimum", x, others, out)
@@ -56,12 +70,14 @@ def min_(x: Array, *others: Array, out: Array | None = None) -> Array:
     "MaxGradient",
     outputs=(1, None),
     elementwise=True,
+    portable=True,
     doc="The gradient of Max. Each tied input gets it all.",
 )
 @kernel(
     "MinGradient",
     outputs=(1, None),
     elementwise=True,
+    portable=True,
     doc="The gradient of Min. Each tied input gets it all.",
 )
 def extreme_gradient(y: Array, dy: Array, x: Array, *others: Array) -> tuple[Array, ...]:
@@ -69,7 +85,9 @@ def extreme_gradient(y: Array, dy: Array, x: Array, *others: Array) -> tuple[Arr
     return tuple(dy * (each == y) for each in (x, *others))
 
 
-@kernel("Mean", inplace={0: 0}, elementwise=True, gradient="MeanGradient(dy0) -> dx*")
+@kernel(
+    "Mean", inplace={0: 0}, elementwise=True, portable=True, gradient="MeanGradient(dy0) -> dx*"
+)
 def mean(x: Array, *others: Array, out: Array | None = None) -> Array:
     """Average tensors of one shape."""
     require_dtype(FLOATS, x)
@@ -79,7 +97,7 @@ def mean(x: Array, *others: Array, out: Array | None = None) -> Array:
     return total
 
 
-@kernel("MeanGradient", inplace={0: 0}, outputs=(1, None), elementwise=True)
+@kernel("MeanGradient", inplace={0: 0}, outputs=(1, None), elementwise=True, portable=True)
 def mean_gradient(dy: Array, *, ctx: opcore.Context) -> tuple[Array, ...]:
     """The gradient of Mean."""
     require_dtype(FLOATS, dy)
@@ -123,7 +141,7 @@ def _update(x: Array, weight: Array, step: Array, rate: Array) -> bool:
     return True
 
 
-@kernel("WeightedSum", inplace={0: 0}, fresh=True, gradient=_weighted_sum_rule)
+@kernel("WeightedSum", inplace={0: 0}, fresh=True, portable=True, gradient=_weighted_sum_rule)
 def weighted_sum(
     x: Array, weight: Array, *pairs: Array, grad_on_w: bool = False, out: Array | None = None
 ) -> Array:
@@ -148,7 +166,7 @@ def weighted_sum(
     return out
 
 
-@kernel("WeightedSumGradient", outputs=(1, None))
+@kernel("WeightedSumGradient", outputs=(1, None), portable=True)
 def weighted_sum_gradient(
     dy: Array, x: Array, weight: Array, *pairs: Array, grad_on_w: bool = False
 ) -> tuple[Array, ...]:

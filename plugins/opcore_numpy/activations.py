@@ -10,6 +10,7 @@ from opcore_numpy import _dropout
 from opcore_numpy._broadcasting import sum_to
 from opcore_numpy._erf import erf, erf_slope
 from opcore_numpy._pointwise import (
+    BLOCK,
     FLOAT32,
     blocks,
     buffer_like,
@@ -33,6 +34,7 @@ DROPOUT = _dropout.KERNELS
 
 # A 0-d array, since NumPy would convert a Python number in every call.
 _ZERO = np.zeros((), FLOAT32)
+_ZEROS = np.zeros(BLOCK, FLOAT32)
 _ONE = np.ones((), FLOAT32)
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
@@ -54,7 +56,9 @@ def _negative(x: Array) -> Array:
     return x.clip(-math.inf, 0)
 
 
-@kernel("Relu", computes="Relu", elementwise=True, **_from_output("Relu", fresh=True))
+@kernel(
+    "Relu", **_from_output("Relu", computes="Relu", elementwise=True, portable=True, fresh=True)
+)
 def relu(x: Array, out: Array | None = None) -> Array:
     """max(x, 0)."""
     if x.dtype is not FLOAT32:
@@ -62,12 +66,16 @@ def relu(x: Array, out: Array | None = None) -> Array:
         return store(_positive(x), x, out)
     if out is None:
         return np.maximum(x, _ZERO)
-    out = fitting(out, x.shape, FLOAT32)
-    # clip is slower to call than maximum, but has a faster loop for constant limits.
-    return x.clip(0, math.inf, out=out) if is_large(x) else np.maximum(x, _ZERO, out=out)
+    if not is_large(x):
+        return np.maximum(x, _ZERO, out=fitting(out, x.shape, FLOAT32))
+    # maximum has its fastest loop for two whole vectors. clip would give -0.0 another sign.
+    out = buffer_like(x, out)
+    for target, part in blocks(out, x):
+        np.maximum(part, _ZEROS[: part.size], out=target)
+    return out
 
 
-@kernel("ReluGradient", inplace={1: 0}, fresh=True, elementwise=True)
+@kernel("ReluGradient", inplace={1: 0}, fresh=True, elementwise=True, portable=True)
 def relu_gradient(y: Array, dy: Array, out: Array | None = None) -> Array:
     """The gradient of Relu."""
     require_dtype(FLOATS, y, dy)
@@ -154,9 +162,9 @@ def _softplus(xp: Any, x: Array) -> Array:
     return _positive(x) + xp.log1p(xp.exp(-abs(x)))
 
 
-tanh = unary("Tanh", "tanh", computes="Tanh", **_from_output("Tanh", doc="The hyperbolic tangent."))
+tanh = unary("Tanh", "tanh", **_from_output("Tanh", computes="Tanh", doc="The hyperbolic tangent."))
 sigmoid = pointwise(
-    "Sigmoid", computes="Sigmoid", **_from_output("Sigmoid", doc="1 / (1 + exp(-x)).")
+    "Sigmoid", **_from_output("Sigmoid", computes="Sigmoid", doc="1 / (1 + exp(-x)).")
 )(_sigmoid)
 softplus = pointwise("Softplus", **_from_output("Softplus", doc="log(1 + exp(x))."))(_softplus)
 
@@ -254,7 +262,7 @@ def gelu_gradient(xp: Any, dy: Array, x: Array, *, fast_gelu: bool = False) -> A
     return 0.5 * dy * (1 + gate + x * slope)
 
 
-@kernel("Glu")
+@kernel("Glu", portable=True)
 def glu(x: Array, *, dim: int = -1) -> Array:
     """The first half of dimension `dim`, times the sigmoid of the second half."""
     require_dtype(FLOATS, x)
@@ -280,15 +288,21 @@ def _channel_slopes(x: Array, slopes: Array, order: str) -> Array:
     return slopes.reshape((count, *[1] * (x.ndim - 1 - axis)))
 
 
-@kernel("PRelu", inplace={0: 0}, gradient="PReluGradient(y0, dy0, x0, x1) -> dx0, dx1")
+@kernel(
+    "PRelu", inplace={0: 0}, portable=True, gradient="PReluGradient(y0, dy0, x0, x1) -> dx0, dx1"
+)
 def prelu(x: Array, slopes: Array, *, order: Literal["NCHW", "NHWC"] = "NCHW") -> Array:
     """x where it is positive, else x times a learned slope: one in all, or one for each channel."""
-    y = _channel_slopes(x, slopes, order) * _negative(x)
+    slopes = _channel_slopes(x, slopes, order)
+    # A slope that is not finite would turn the zeros of the negative part into NaNs.
+    if type(x) is not np.ndarray or not np.isfinite(slopes).all():
+        return namespace(x).where(x > 0, x, slopes * x)
+    y = slopes * _negative(x)
     y += _positive(x)
     return y
 
 
-@kernel("PReluGradient")
+@kernel("PReluGradient", portable=True)
 def prelu_gradient(
     y: Array, dy: Array, x: Array, slopes: Array, *, order: Literal["NCHW", "NHWC"] = "NCHW"
 ) -> tuple[Array, Array]:

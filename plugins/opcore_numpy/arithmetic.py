@@ -48,7 +48,14 @@ div = binary(
 )
 
 
-@kernel("Scale", inplace={0: 0}, fresh=True, elementwise=True, gradient="Scale(dy0) -> dx0")
+@kernel(
+    "Scale",
+    inplace={0: 0},
+    fresh=True,
+    elementwise=True,
+    portable=True,
+    gradient="Scale(dy0) -> dx0",
+)
 def scale(x: Array, out: Array | None = None, *, scale: float = 1.0) -> Array:
     """Multiply a tensor by a constant."""
     if x.dtype is not FLOAT32:
@@ -92,7 +99,15 @@ def _pow_rule(g: opcore.Backward) -> None:
         add("SumReduceLike", [unsummed, power], dpower, **position)
 
 
-@kernel("Pow", inplace={0: 0, 1: 0}, fresh=True, elementwise=True, gradient=_pow_rule)
+@kernel(
+    "Pow",
+    inplace={0: 0, 1: 0},
+    fresh=True,
+    elementwise=True,
+    portable=True,
+    thread_safe=True,
+    gradient=_pow_rule,
+)
 class Pow(Broadcasting):
     """Raise a tensor to the power of `exponent`, or else of a second tensor."""
 
@@ -121,7 +136,7 @@ class Pow(Broadcasting):
         return x ** self.line_up(x, power)
 
 
-@kernel("Mod", inplace={0: 0}, fresh=True, elementwise=True)
+@kernel("Mod", inplace={0: 0}, fresh=True, elementwise=True, portable=True)
 def mod(x: Array, *, divisor: int, sign_follow_divisor: bool = False) -> Array:
     """The remainders of integers, with the dividend's sign unless `sign_follow_divisor`."""
     require_dtype(INDICES, x)
@@ -134,7 +149,7 @@ def mod(x: Array, *, divisor: int, sign_follow_divisor: bool = False) -> Array:
     return xp.astype(remainder, x.dtype, copy=False)
 
 
-@kernel("SumReduceLike")
+@kernel("SumReduceLike", portable=True, thread_safe=True)
 class SumReduceLike(Broadcasting):
     """Sum a tensor down to the shape of a second, which matches it as with `broadcast=1`."""
 
@@ -162,7 +177,7 @@ def _row_shape(x: Array) -> tuple[int, ...]:
     return (x.shape[0], *[1] * (x.ndim - 1))
 
 
-@kernel("RowMul", fresh=True, gradient=_row_mul_rule)
+@kernel("RowMul", fresh=True, portable=True, gradient=_row_mul_rule)
 def row_mul(x: Array, weights: Array) -> Array:
     """Multiply each row of a tensor by a weight of its own."""
     require_dtype(NUMBERS, x, weights)
@@ -172,7 +187,7 @@ def row_mul(x: Array, weights: Array) -> Array:
     return x * weights.reshape(shape)
 
 
-@kernel("ReduceTailSum")
+@kernel("ReduceTailSum", portable=True)
 def reduce_tail_sum(x: Array) -> Array:
     """Sum each row of a tensor, over all dimensions but the first."""
     require_dtype(NUMBERS, x)

@@ -1,11 +1,32 @@
-"""What the operator families share. `opcore_torch` uses it too."""
+"""What libraries of operators share: a decorator, checks of inputs, and helpers for arrays.
 
-from collections.abc import Callable
+It needs only NumPy, and serves other libraries' arrays too. docs/kit.md shows it at work.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar, Unpack
 
 import numpy as np
 
 import opcore
+
+__all__ = [
+    "FLOATS",
+    "INDICES",
+    "INPUT_ERRORS",
+    "Arguments",
+    "Array",
+    "Types",
+    "canonical_axis",
+    "dtype_name",
+    "fitting",
+    "is_tiny_product",
+    "kernel",
+    "namespace",
+    "require_dtype",
+    "require_shape",
+]
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -14,28 +35,53 @@ if TYPE_CHECKING:
 else:
 
     class Array:
-        """A NumPy array, or a torch tensor where a kernel is written on the array API.
+        """A NumPy array, or another library's array where a kernel is portable.
 
         Not `Any` at run time, so that `-> Array` tells the registry of one output.
         """
 
 
+# What a shape rule takes and gives. An item is a `TensorType`, or None. A rule need not test for
+# None, since its raising means "not known".
+Types: TypeAlias = Sequence[Any]
+Arguments: TypeAlias = Mapping[str, Any]
+
+# Names of dtypes, for `require_dtype`.
+FLOATS = ("float32", "float64", "float16")
+INDICES = ("int32", "int64")
 # What NumPy raises when it is given unsuitable shapes, types, indices or sizes.
 INPUT_ERRORS = (ValueError, TypeError, IndexError, AttributeError, OverflowError, MemoryError)
+
+_DTYPE_NAMES: dict[object, str] = {}
 
 
 def kernel(
     name: str, /, **options: Unpack[opcore.KernelOptions]
 ) -> Callable[[Callable[P, R]], opcore.Kernel[P, R]]:
-    """`opcore.op` for these libraries: pure by default, and NumPy's refusals are OperatorErrors."""
-    defaults: opcore.KernelOptions = {"pure": True, "blocks": False, "input_errors": INPUT_ERRORS}
-    return opcore.op(name, **(defaults | options))
+    """`opcore.op` with other defaults: it is pure, and NumPy's refusals are OperatorErrors.
+
+    A pure function is also `thread_safe`. A class may have scratch space, so it says so itself.
+    """
+
+    def declare(function: Callable[P, R]) -> opcore.Kernel[P, R]:
+        written = function.function if isinstance(function, opcore.Kernel) else function
+        defaults: opcore.KernelOptions = {
+            "pure": True,
+            "blocks": False,
+            "input_errors": INPUT_ERRORS,
+            "thread_safe": options.get("pure", True) and inspect.isfunction(written),
+        }
+        return opcore.op(name, **(defaults | options))(function)
+
+    return declare
 
 
 def namespace(x: Array) -> Any:
-    """The array-API functions that suit `x`."""
+    """The array-API functions that suit `x`: the module `numpy` itself for a NumPy array."""
     if type(x) is np.ndarray or isinstance(x, np.generic):
         return np
+    if hasattr(x, "__array_namespace__"):
+        return x.__array_namespace__()
     from array_api_compat import array_namespace
 
     return array_namespace(x)
@@ -47,11 +93,8 @@ def dtype_name(x: Array) -> str:
     return name or _DTYPE_NAMES.setdefault(x.dtype, str(x.dtype).removeprefix("torch."))
 
 
-_DTYPE_NAMES: dict[object, str] = {}
-
-
 def require_dtype(allowed: tuple[str, ...] | None, first: Array, *others: Array) -> None:
-    """All have one dtype, which is among `allowed` unless that is None. Nothing is promoted."""
+    """Refuse arrays unless all have one dtype, which is among `allowed` unless that is None."""
     if allowed is not None and dtype_name(first) not in allowed:
         raise opcore.OperatorError(f"it takes {' or '.join(allowed)}, not {dtype_name(first)}")
     for other in others:
@@ -60,11 +103,13 @@ def require_dtype(allowed: tuple[str, ...] | None, first: Array, *others: Array)
 
 
 def require_shape(what: str, x: Array, shape: tuple[int, ...]) -> None:
+    """Refuse an array of another shape. `what` names it in the error, as in "the bias"."""
     if x.shape != shape:
         raise opcore.OperatorError(f"{what} must have shape {list(shape)}, not {list(x.shape)}")
 
 
 def canonical_axis(axis: int, ndim: int) -> int:
+    """The axis counted from 0, where -1 is the last. One that is out of range is refused."""
     if not -ndim <= axis < ndim:
         raise opcore.OperatorError(f"axis {axis} is out of range for {ndim} dimensions")
     return axis % ndim
@@ -76,12 +121,9 @@ def fitting(out: Array | None, shape: tuple[int, ...], dtype: object) -> Array |
 
 
 def is_tiny_product(rows: int, depth: int, columns: int) -> bool:
-    """Whether the general path's calls would cost more than the arithmetic.
+    """Whether a product of matrices is so small that calls would cost more than its arithmetic.
 
-    `opcore_jit` gives the same bits for these, so their kernels must keep to one plain `@`.
+    FC and MatMul compute such a product with one plain `@`, whose bits a compiled loop can match.
+    Numba compiles this function too, so it keeps to arithmetic.
     """
     return rows * columns * (depth + 16) <= 32768
-
-
-FLOATS = ("float32", "float64", "float16")
-INDICES = ("int32", "int64")

@@ -10,7 +10,7 @@ from opcore_numpy._rows import (
     row_count,
     starts_of,
 )
-from opcore_numpy.kit import Array, kernel, require_shape
+from opcore_numpy.kit import Arguments, Array, Types, kernel, require_shape
 
 
 def _offsets(lengths: Array) -> Array:
@@ -34,7 +34,7 @@ def lengths_to_ranges(lengths: Array) -> Array:
     return np.stack([_offsets(lengths)[:-1], lengths], axis=1, dtype=np.int32)
 
 
-@kernel("LengthsToSegmentIds")
+@kernel("LengthsToSegmentIds", sized_by=(0,))
 def lengths_to_segment_ids(lengths: Array) -> Array:
     """The number of the segment that each row is in."""
     require_naturals("the lengths", lengths, 2**31)
@@ -50,7 +50,11 @@ def lengths_to_shape(lengths: Array) -> Array:
     return np.array([len(lengths), lengths[0]], np.int32)
 
 
-@kernel("SegmentIdsToLengths")
+def _lengths_types(inputs: Types, arguments: Arguments) -> Types:
+    return [opcore.TensorType(inputs[1].shape[:1], np.dtype(np.int32)) if inputs[1:] else None]
+
+
+@kernel("SegmentIdsToLengths", sized_by=(0,), shape=_lengths_types)
 def segment_ids_to_lengths(segment_ids: Array, data: Array | None = None) -> Array:
     """Count the rows of each segment, from sorted ids; data has a row for each segment."""
     if segment_ids.ndim == 2 and 1 in segment_ids.shape:
@@ -62,7 +66,12 @@ def segment_ids_to_lengths(segment_ids: Array, data: Array | None = None) -> Arr
     return np.bincount(segment_ids, minlength=count or 0).astype(np.int32)
 
 
-@kernel("SegmentIdsToRanges")
+def _ranges_types(inputs: Types, arguments: Arguments) -> Types:
+    (lengths,) = _lengths_types(inputs, arguments)
+    return [lengths and opcore.TensorType((*lengths.shape, 2), lengths.dtype)]
+
+
+@kernel("SegmentIdsToRanges", sized_by=(0,), shape=_ranges_types)
 def segment_ids_to_ranges(segment_ids: Array, data: Array | None = None) -> Array:
     """A pair of start and length for each segment, from sorted ids; (0, 0) after the last id."""
     ranges = lengths_to_ranges(segment_ids_to_lengths(segment_ids, data))
@@ -70,7 +79,7 @@ def segment_ids_to_ranges(segment_ids: Array, data: Array | None = None) -> Arra
     return ranges
 
 
-@kernel("LengthsTile", gradient="LengthsSum(dy0, x1) -> dx0")
+@kernel("LengthsTile", sized_by=(1,), gradient="LengthsSum(dy0, x1) -> dx0")
 def lengths_tile(data: Array, lengths: Array) -> Array:
     """Repeat each row of data as often as its length says."""
     require_naturals("the lengths", lengths, 2**31)
@@ -78,7 +87,7 @@ def lengths_tile(data: Array, lengths: Array) -> Array:
     return data.repeat(lengths, axis=0)
 
 
-@kernel("LengthsGather")
+@kernel("LengthsGather", sized_by=(1, 2))
 def lengths_gather(items: Array, lengths: Array, indices: Array) -> Array:
     """Join the segments of items that the indices choose."""
     require_lengths(lengths, row_count("the items", items))
@@ -92,7 +101,22 @@ def _presence(lengths: Array, width: int) -> Array:
     return np.arange(width) < lengths[:, None]
 
 
-@kernel("PackSegments", outputs=(1, 2), gradient="UnpackSegments(x0, dy0) -> dx1")
+def _packed_types(inputs: Types, arguments: Arguments) -> Types:
+    (lengths, data), width = inputs, arguments.get("max_length", -1)
+    if width < 0:
+        return None, None
+    grid = (*lengths.shape, width)
+    packed = opcore.TensorType((*grid, *data.shape[1:]), data.dtype)
+    return packed, opcore.TensorType(grid, np.dtype(bool))
+
+
+@kernel(
+    "PackSegments",
+    outputs=(1, 2),
+    sized_by=(0,),
+    shape=_packed_types,
+    gradient="UnpackSegments(x0, dy0) -> dx1",
+)
 def pack_segments(
     lengths: Array,
     data: Array,
@@ -116,7 +140,7 @@ def pack_segments(
     return packed, present
 
 
-@kernel("UnpackSegments", gradient="PackSegments(x0, dy0) -> dx1")
+@kernel("UnpackSegments", sized_by=(0,), gradient="PackSegments(x0, dy0) -> dx1")
 def unpack_segments(lengths: Array, data: Array, *, max_length: int = -1) -> Array:
     """Join the rows of padded segments, without the padding: the inverse of PackSegments."""
     require_naturals("the lengths", lengths)

@@ -11,7 +11,9 @@ from opcore_numpy._dense import NEGLIGIBLE, WIDE_FLOATS, abs_slope, as_matrix, a
 from opcore_numpy._pointwise import BLOCK, FLOAT32, buffer_like
 from opcore_numpy.kit import (
     FLOATS,
+    Arguments,
     Array,
+    Types,
     canonical_axis,
     fitting,
     is_tiny_product,
@@ -24,6 +26,12 @@ from opcore_numpy.kit import (
 _FEW_ROWS, _FEW_SAMPLES = 32, 16
 
 
+def _matrix_shape(x: opcore.TensorType, axis: int, is_transposed: bool = False) -> tuple[int, int]:
+    axis = canonical_axis(axis, len(x.shape))
+    rows, columns = prod(x.shape[:axis]), prod(x.shape[axis:])
+    return (columns, rows) if is_transposed else (rows, columns)
+
+
 def _product(a: Array, b: Array, shape: tuple[int, ...], out: Array | None) -> Array:
     """The product of two matrices, in `shape`. BLAS reads a transposed view without a copy."""
     rows, inner = a.shape
@@ -33,7 +41,9 @@ def _product(a: Array, b: Array, shape: tuple[int, ...], out: Array | None) -> A
             f"a {rows} by {inner} matrix cannot be multiplied by a {depth} by {columns} one"
         )
     # NumPy's matmul leaves BLAS for a loop of its own when a dimension is 1, and its dot does not.
-    multiply = np.dot if type(a) is np.ndarray else namespace(a).matmul
+    # But dot skips a factor that is a single zero, and so misses the NaN of zero times infinity.
+    use_dot = type(a) is np.ndarray and a.size != 1 and b.size != 1
+    multiply = np.dot if use_dot else namespace(a).matmul
     if out is not None and fitting(out, shape, a.dtype) is not None:
         multiply(a, b, out=out.reshape(rows, columns))
         return out
@@ -50,11 +60,21 @@ def _affine(x: Array, weights: Array, b: Array, axis: int, out: Array | None) ->
     return y
 
 
+def _fc_types(inputs: Types, arguments: Arguments) -> Types:
+    (x, w, b), axis = inputs, arguments.get("axis", 1)
+    require_dtype(FLOATS, x, w, b)
+    width, depth = _matrix_shape(w, arguments.get("axis_w", 1))
+    fits = depth == _matrix_shape(x, axis)[1] and b.shape == (width,)
+    return [opcore.TensorType((*x.shape[:axis], width), x.dtype) if fits else None]
+
+
 @kernel(
     "FC",
     fresh=True,
     multithreaded=True,
     computes="FC",
+    portable=True,
+    shape=_fc_types,
     gradient="FCGradient(x0, x1, dy0) -> dx1, dx2, dx0",
 )
 def fc(
@@ -74,7 +94,7 @@ def fc(
             y = x @ w.T
             y += b
             return y
-        if is_sound and rows <= min(_FEW_ROWS, width):
+        if is_sound and rows <= min(_FEW_ROWS, width) and x.size != 1:
             # BLAS repacks its second factor, which is cheap only if that is the small one.
             return np.add(w.dot(x.T).T, b, order="C")
     return _affine(x, as_matrix(w, axis_w).T, b, axis, out)
@@ -83,6 +103,7 @@ def fc(
 @kernel(
     "FCTransposed",
     multithreaded=True,
+    portable=True,
     gradient="FCTransposedGradient(x0, x1, dy0) -> dx1, dx2, dx0",
 )
 def fc_transposed(
@@ -115,6 +136,7 @@ def _affine_gradient(name: str, forward: str, *, row_per_output: bool) -> opcore
         outputs=(2, 3),
         fresh=True,
         multithreaded=True,
+        portable=True,
         doc=f"The gradients of {forward}'s weights, its bias and, if wanted, its input.",
     )
     def gradient(
@@ -176,7 +198,25 @@ def _product_gradient(g: opcore.Backward) -> None:
         g.add(g.forward.type, factors, [g.dx(own)], inherit_arguments=False, **arguments)
 
 
-@kernel("MatMul", fresh=True, multithreaded=True, computes="MatMul", gradient=_product_gradient)
+def _mat_mul_types(inputs: Types, arguments: Arguments) -> Types:
+    a, b, *like = inputs
+    require_dtype(FLOATS, a, b)
+    rows, depth = _matrix_shape(a, arguments.get("axis_a", 1), arguments.get("trans_a", False))
+    inner, columns = _matrix_shape(b, arguments.get("axis_b", 1), arguments.get("trans_b", False))
+    shape = like[0].shape if like else (rows, columns)
+    fits = depth == inner and prod(shape) == rows * columns
+    return [opcore.TensorType(shape, a.dtype) if fits else None]
+
+
+@kernel(
+    "MatMul",
+    fresh=True,
+    multithreaded=True,
+    computes="MatMul",
+    portable=True,
+    shape=_mat_mul_types,
+    gradient=_product_gradient,
+)
 def mat_mul(
     a: Array,
     b: Array,
@@ -205,7 +245,7 @@ def mat_mul(
     return _product(a, b, shape if like is None else like.shape, out)
 
 
-@kernel("BatchMatMul", fresh=True, multithreaded=True, gradient=_product_gradient)
+@kernel("BatchMatMul", fresh=True, multithreaded=True, portable=True, gradient=_product_gradient)
 def batch_mat_mul(
     a: Array,
     b: Array,
@@ -245,7 +285,9 @@ def _features(x: Array, axis: int, what: str, weights: Array) -> Array:
     return weights.reshape(x.shape[axis:])
 
 
-@kernel("ElementwiseLinear", gradient="ElementwiseLinearGradient(dy0, x0, x1) -> dx*")
+@kernel(
+    "ElementwiseLinear", portable=True, gradient="ElementwiseLinearGradient(dy0, x0, x1) -> dx*"
+)
 def elementwise_linear(x: Array, w: Array, b: Array, *, axis: int = 1) -> Array:
     """x * w + b, with a weight and a bias for each value of the dimensions from `axis` on."""
     require_dtype(FLOATS, x, w, b)
@@ -254,7 +296,7 @@ def elementwise_linear(x: Array, w: Array, b: Array, *, axis: int = 1) -> Array:
     return y
 
 
-@kernel("ElementwiseLinearGradient")
+@kernel("ElementwiseLinearGradient", portable=True)
 def elementwise_linear_gradient(
     dy: Array, x: Array, w: Array, *, axis: int = 1
 ) -> tuple[Array, Array, Array]:
@@ -314,10 +356,13 @@ def _row_measure(
 
     yield kernel(
         name,
+        portable=True,
         doc=f"{meaning} of each row of one batch and the same row of another.",
         gradient=f"{name}Gradient(x0, x1, dy0) -> dx0, dx1",
     )(forward)
-    yield kernel(f"{name}Gradient", doc=f"The gradients of {name}'s two inputs.")(backward)
+    yield kernel(f"{name}Gradient", portable=True, doc=f"The gradients of {name}'s two inputs.")(
+        backward
+    )
 
 
 row_measures = [

@@ -45,7 +45,7 @@ CONNECTIVES = [
 not_ = unary("Not", "logical_not", _BOOL, doc="The logical NOT of a tensor.")
 
 
-@kernel("IsNaN", fresh=True, elementwise=True)
+@kernel("IsNaN", fresh=True, elementwise=True, portable=True)
 def is_nan(x: Array) -> Array:
     """Whether each value is NaN, as a uint8 of 1 or 0."""
     require_dtype(FLOATS, x)
@@ -53,7 +53,7 @@ def is_nan(x: Array) -> Array:
     return xp.astype(xp.isnan(x), xp.uint8)
 
 
-@kernel("Where")
+@kernel("Where", portable=True)
 def where(condition: Array, a: Array, b: Array, *, broadcast_on_rows: bool = False) -> Array:
     """a where the condition holds, else b. With `broadcast_on_rows`, it selects whole rows."""
     require_dtype(_BOOL, condition)
@@ -64,7 +64,7 @@ def where(condition: Array, a: Array, b: Array, *, broadcast_on_rows: bool = Fal
     return namespace(a).where(condition, a, b)
 
 
-@kernel("IsMemberOf", fresh=True, elementwise=True)
+@kernel("IsMemberOf", fresh=True, elementwise=True, thread_safe=True)
 class IsMemberOf:
     """Whether each integer, Boolean or string is among those of `value`."""
 

@@ -58,7 +58,7 @@ def _surprisal(p: Array) -> Array:
     return -namespace(p).log(at_least(p, _LEAST_PROBABILITY))
 
 
-@kernel("Softmax", fresh=True, gradient="SoftmaxGradient(y0, dy0) -> dx0")
+@kernel("Softmax", fresh=True, portable=True, gradient="SoftmaxGradient(y0, dy0) -> dx0")
 def softmax(x: Array, *, axis: int = 1, out: Array | None = None) -> Array:
     """Exponentials, scaled to sum to 1 over all the dimensions from `axis` on."""
     require_dtype(FLOATS, x)
@@ -68,7 +68,7 @@ def softmax(x: Array, *, axis: int = 1, out: Array | None = None) -> Array:
     return y
 
 
-@kernel("SoftmaxGradient", fresh=True)
+@kernel("SoftmaxGradient", fresh=True, portable=True)
 def softmax_gradient(y: Array, dy: Array, *, axis: int = 1, out: Array | None = None) -> Array:
     """The gradient of Softmax's input, from its output."""
     require_dtype(FLOATS, y, dy)
@@ -111,7 +111,7 @@ def _soft_labels(rows: Array, labels: Array) -> Array:
     return labels
 
 
-@kernel("SoftmaxWithLoss", gradient="SoftmaxWithLossGradient(x*, y0, dy1) -> dx0")
+@kernel("SoftmaxWithLoss", portable=True, gradient="SoftmaxWithLossGradient(x*, y0, dy1) -> dx0")
 def softmax_with_loss(
     x: Array,
     labels: Array,
@@ -136,7 +136,7 @@ def softmax_with_loss(
     return p, (losses * shares).sum()
 
 
-@kernel("SoftmaxWithLossGradient")
+@kernel("SoftmaxWithLossGradient", portable=True)
 def softmax_with_loss_gradient(
     x: Array,
     labels: Array,
@@ -172,14 +172,16 @@ def _examples(p: Array) -> Array:
     return as_matrix(p, 1 if p.ndim > 1 else 0)
 
 
-@kernel("LabelCrossEntropy", gradient="LabelCrossEntropyGradient(x0, x1, dy0) -> dx0")
+@kernel(
+    "LabelCrossEntropy", portable=True, gradient="LabelCrossEntropyGradient(x0, x1, dy0) -> dx0"
+)
 def label_cross_entropy(p: Array, labels: Array) -> Array:
     """Minus the logarithm of the probability that each row gives to its label."""
     rows = _examples(p)
     return _surprisal(rows[_labelled(rows, labels)])
 
 
-@kernel("LabelCrossEntropyGradient")
+@kernel("LabelCrossEntropyGradient", portable=True)
 def label_cross_entropy_gradient(p: Array, labels: Array, dy: Array) -> Array:
     """The gradient of LabelCrossEntropy's probabilities."""
     require_dtype(None, p, dy)
@@ -198,14 +200,14 @@ def _examples_and_targets(p: Array, targets: Array) -> tuple[Array, Array]:
     return rows, targets
 
 
-@kernel("CrossEntropy", gradient="CrossEntropyGradient(x0, x1, dy0) -> dx0")
+@kernel("CrossEntropy", portable=True, gradient="CrossEntropyGradient(x0, x1, dy0) -> dx0")
 def cross_entropy(p: Array, targets: Array) -> Array:
     """The cross entropy of each row of probabilities with a row of target probabilities."""
     rows, targets = _examples_and_targets(p, targets)
     return (targets * _surprisal(rows)).sum(1)
 
 
-@kernel("CrossEntropyGradient")
+@kernel("CrossEntropyGradient", portable=True)
 def cross_entropy_gradient(p: Array, targets: Array, dy: Array) -> Array:
     """The gradient of CrossEntropy's probabilities."""
     require_dtype(None, p, dy)
@@ -249,6 +251,7 @@ def _require_one_variant(log_d_trick: bool, unjoined_lr_loss: bool) -> None:
 
 @kernel(
     "SigmoidCrossEntropyWithLogits",
+    portable=True,
     gradient="SigmoidCrossEntropyWithLogitsGradient(dy0, x0, x1) -> dx0",
 )
 def sigmoid_cross_entropy(
@@ -264,7 +267,7 @@ def sigmoid_cross_entropy(
     return _last_axis_mean(_logistic_loss(logits, targets))
 
 
-@kernel("SigmoidCrossEntropyWithLogitsGradient")
+@kernel("SigmoidCrossEntropyWithLogitsGradient", portable=True)
 def sigmoid_cross_entropy_gradient(
     dy: Array,
     logits: Array,
@@ -286,6 +289,7 @@ def sigmoid_cross_entropy_gradient(
 
 @kernel(
     "WeightedSigmoidCrossEntropyWithLogits",
+    portable=True,
     gradient="WeightedSigmoidCrossEntropyWithLogitsGradient(dy0, x*) -> dx0",
 )
 def weighted_sigmoid_cross_entropy(logits: Array, targets: Array, weights: Array) -> Array:
@@ -294,7 +298,7 @@ def weighted_sigmoid_cross_entropy(logits: Array, targets: Array, weights: Array
     return _last_axis_mean(weights * _logistic_loss(logits, targets))
 
 
-@kernel("WeightedSigmoidCrossEntropyWithLogitsGradient")
+@kernel("WeightedSigmoidCrossEntropyWithLogitsGradient", portable=True)
 def weighted_sigmoid_cross_entropy_gradient(
     dy: Array, logits: Array, targets: Array, weights: Array
 ) -> Array:
@@ -303,14 +307,14 @@ def weighted_sigmoid_cross_entropy_gradient(
     return weights * sigmoid_cross_entropy_gradient(dy, logits, targets)
 
 
-@kernel("AveragedLoss", gradient="AveragedLossGradient(x0, dy0) -> dx0")
+@kernel("AveragedLoss", portable=True, gradient="AveragedLossGradient(x0, dy0) -> dx0")
 def averaged_loss(x: Array) -> Array:
     """The mean of all values, or 0 if there are none."""
     require_dtype(FLOATS, x)
     return x.mean() if prod(x.shape) else x.sum()
 
 
-@kernel("AveragedLossGradient")
+@kernel("AveragedLossGradient", portable=True)
 def averaged_loss_gradient(x: Array, dy: Array) -> Array:
     """The gradient of AveragedLoss's input."""
     require_dtype(FLOATS, x, dy)
@@ -318,7 +322,7 @@ def averaged_loss_gradient(x: Array, dy: Array) -> Array:
     return namespace(x).broadcast_to(share, x.shape)
 
 
-@kernel("Accuracy")
+@kernel("Accuracy", portable=True)
 def accuracy(scores: Array, labels: Array, *, top_k: int = 1) -> Array:
     """The share of rows whose label is among the `top_k` best scores. Lower classes win ties."""
     require_dtype(FLOATS, scores)
@@ -332,14 +336,14 @@ def accuracy(scores: Array, labels: Array, *, top_k: int = 1) -> Array:
     return xp.sum(ranks < top_k, dtype=xp.float32) / len(scores)
 
 
-@kernel("MakeTwoClass", gradient="MakeTwoClassGradient(dy0) -> dx0")
+@kernel("MakeTwoClass", portable=True, gradient="MakeTwoClassGradient(dy0) -> dx0")
 def make_two_class(p: Array) -> Array:
     """Turn each probability p into the pair (1 - p, p), along a new last dimension."""
     require_dtype(FLOATS, p)
     return namespace(p).stack([1 - p, p], axis=-1)
 
 
-@kernel("MakeTwoClassGradient")
+@kernel("MakeTwoClassGradient", portable=True)
 def make_two_class_gradient(dy: Array) -> Array:
     """The gradient of MakeTwoClass's input."""
     require_dtype(FLOATS, dy)

@@ -31,7 +31,7 @@ def _moved(param: Array, step: Array, out: Array | None) -> Array:
     return namespace(param).add(param, step, out=fitting(out, param.shape, param.dtype))
 
 
-@kernel("MomentumSGD", inplace=_FIRST_TWO)
+@kernel("MomentumSGD", inplace=_FIRST_TWO, portable=True)
 def momentum_sgd(
     grad: Array, moment: Array, lr: Array, *, momentum: float = 0.0, nesterov: bool = False
 ) -> tuple[Array, Array]:
@@ -43,7 +43,7 @@ def momentum_sgd(
     return step, shaped("the moment", new, moment.shape)
 
 
-@kernel("MomentumSGDUpdate", inplace={0: 0, 1: 1, 3: 2})
+@kernel("MomentumSGDUpdate", inplace={0: 0, 1: 1, 3: 2}, portable=True)
 def momentum_sgd_update(
     grad: Array,
     moment: Array,
@@ -59,7 +59,7 @@ def momentum_sgd_update(
     return step, moment, param - shaped("the gradient", step, param.shape)
 
 
-@kernel("Adagrad", outputs=(2, 4), inplace=_FIRST_TWO)
+@kernel("Adagrad", outputs=(2, 4), inplace=_FIRST_TWO, portable=True)
 def adagrad(
     param: Array,
     moment: Array,
@@ -81,7 +81,7 @@ def adagrad(
     return _moved(param, step, out), shaped("the moment", squares, moment.shape), rates, step
 
 
-@kernel("Adam", outputs=(3, 4), inplace=_FIRST_THREE)
+@kernel("Adam", outputs=(3, 4), inplace=_FIRST_THREE, portable=True, host_inputs=(5,))
 def adam(
     param: Array,
     moment1: Array,
@@ -109,7 +109,7 @@ def adam(
     )
 
 
-@kernel("Adadelta", inplace=_FIRST_THREE)
+@kernel("Adadelta", inplace=_FIRST_THREE, portable=True)
 def adadelta(
     param: Array,
     moment: Array,
@@ -131,7 +131,7 @@ def adadelta(
     )
 
 
-@kernel("RmsProp", inplace=_FIRST_THREE)
+@kernel("RmsProp", inplace=_FIRST_THREE, portable=True)
 def rms_prop(
     grad: Array,
     mean_squares: Array,
@@ -153,7 +153,7 @@ def rms_prop(
     )
 
 
-@kernel("Lars")
+@kernel("Lars", portable=True)
 def lars(
     param: Array,
     grad: Array,
@@ -175,7 +175,7 @@ def lars(
     return xp.asarray([max(factor, lr_min)], dtype=param.dtype, device=param.device)
 
 
-@kernel("ClipTensorByScaling", inplace={0: 0})
+@kernel("ClipTensorByScaling", inplace={0: 0}, portable=True)
 def clip_tensor_by_scaling(
     x: Array, norm: Array, threshold_factor: Array | None = None, *, threshold: float
 ) -> Array:

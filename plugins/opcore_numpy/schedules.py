@@ -15,7 +15,7 @@ import opcore
 from opcore.proto import OperatorDef
 from opcore_numpy._policies import AFTER_WARMUP, POLICIES
 from opcore_numpy._rows import only_value
-from opcore_numpy.kit import Array, kernel, namespace, require_dtype
+from opcore_numpy.kit import Arguments, Array, Types, kernel, namespace, require_dtype
 
 _Schedule = Callable[[int], float]
 _POSITIVE = ("stepsize", "period")
@@ -34,11 +34,19 @@ def _reads_its_output(definition: OperatorDef) -> bool:
     return not definition.input
 
 
+def _counter_type(inputs: Types, arguments: Arguments) -> Types:
+    return inputs[-1:] or [None]
+
+
 @kernel(
     "Iter",
     updates={0: 0},
     pure=False,
     reaches_workspace=_reads_its_output,
+    portable=True,
+    host_inputs=(0,),
+    host_outputs=True,
+    shape=_counter_type,
     gradient=opcore.no_gradient,
 )
 def iterate(iteration: Array | None = None, *, ctx: opcore.Context) -> Array:
@@ -49,7 +57,17 @@ def iterate(iteration: Array | None = None, *, ctx: opcore.Context) -> Array:
     return _advance(iteration)
 
 
-@kernel("AtomicIter", updates={1: 0}, pure=False, blocks=True, gradient=opcore.no_gradient)
+@kernel(
+    "AtomicIter",
+    updates={1: 0},
+    pure=False,
+    blocks=True,
+    portable=True,
+    host_inputs=(1,),
+    host_outputs=True,
+    shape=_counter_type,
+    gradient=opcore.no_gradient,
+)
 def atomic_iterate(mutex: AbstractContextManager[Any], iteration: Array) -> Array:
     """Add 1 to an int64 counter while holding a mutex."""
     if not isinstance(mutex, AbstractContextManager):
@@ -58,7 +76,9 @@ def atomic_iterate(mutex: AbstractContextManager[Any], iteration: Array) -> Arra
         return _advance(iteration)
 
 
-@kernel("LearningRate", gradient=opcore.no_gradient)
+@kernel(
+    "LearningRate", portable=True, host_inputs=True, thread_safe=True, gradient=opcore.no_gradient
+)
 class LearningRate:
     """The learning rate at an iteration: base_lr times the factor of a policy.
 

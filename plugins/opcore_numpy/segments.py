@@ -5,10 +5,13 @@ by indices, how the segments are given, and the reducer.
 """
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, Unpack
+
+import numpy as np
 
 import opcore
 from opcore_numpy._rows import as_matrix, require_naturals, row_count, take_rows
@@ -21,7 +24,15 @@ from opcore_numpy._segment_maths import (
     reduce,
     spread,
 )
-from opcore_numpy.kit import Array, kernel, namespace, require_dtype, require_shape
+from opcore_numpy.kit import (
+    Arguments,
+    Array,
+    Types,
+    kernel,
+    namespace,
+    require_dtype,
+    require_shape,
+)
 
 _GROUPINGS: dict[str, tuple[Grouping, str, str]] = {
     "Lengths": (by_lengths, "lengths", "in runs of the given lengths"),
@@ -31,6 +42,11 @@ _GROUPINGS: dict[str, tuple[Grouping, str, str]] = {
 _REDUCERS: dict[Reducer, str] = {"Sum": "Sum", "Mean": "Average", "WeightedSum": "Weigh and sum"}
 # The parameter of `reduce` or `spread` that takes an input, where the two names differ.
 _PARAMETERS = {"lengths": "segments", "segment_ids": "segments"}
+# These have no kernel on a GPU: they run on the host, with copies.
+_NOT_PORTABLE = re.compile(
+    "(Sparse)?LengthsMeanGradient|SparseLengthsWeightedSumGradient|Sparse.*Segment.*Gradient"
+    "|.*SortedSegmentWeightedSum.*|UnsortedSegmentWeightedSum"
+)
 
 
 def _declare(
@@ -53,6 +69,7 @@ def _declare(
         for key, default in arguments.items()
     ]
     vars(run)["__signature__"] = inspect.Signature(parameters, return_annotation=Array)
+    options["portable"] = not _NOT_PORTABLE.fullmatch(name)
     return kernel(name, **options)(run)
 
 
@@ -79,18 +96,27 @@ def _differentiate(sparse: str, kind: str, reducer: Reducer, g: opcore.Backward)
         g.add(f"{stem}Gradient", inputs + (indices or ([] if weights else g.x[:1])), outputs)
 
 
+def _unsorted_types(inputs: Types, arguments: Arguments) -> Types:
+    data, count = inputs[0], arguments.get("num_segments", -1)
+    dtype = np.promote_types(data.dtype, np.float32)
+    return [opcore.TensorType((count, *data.shape[1:]), dtype) if count >= 0 else None]
+
+
 def _family(sparse: str, kind: str, reducer: Reducer) -> Iterator[opcore.Kernel[..., Array]]:
     grouping, segments, how = _GROUPINGS[kind]
     name = f"{sparse}{kind}{reducer}"
     weights = ["weights"] if reducer == "WeightedSum" else []
     arguments: dict[str, Any] = {"grad_on_weights": False} if weights else {}
     arguments |= {"num_segments": -1} if kind == "UnsortedSegment" else {}
+    inputs = ["data", *weights, *(["indices"] if sparse else []), segments]
     yield _declare(
         name,
         partial(reduce, reducer, grouping),
-        ["data", *weights, *(["indices"] if sparse else []), segments],
+        inputs,
         [],
         arguments,
+        shape=_unsorted_types if kind == "UnsortedSegment" else None,
+        sized_by=() if kind == "Lengths" else (len(inputs) - 1,),
         gradient=partial(_differentiate, sparse, kind, reducer),
         doc=f"{_REDUCERS[reducer]} the rows of data{'[indices]' if sparse else ''} {how}.",
     )
@@ -98,10 +124,12 @@ def _family(sparse: str, kind: str, reducer: Reducer) -> Iterator[opcore.Kernel[
     if kind == "Lengths" and (sparse or not weights):
         extra = "indices" if sparse else "data"
         gradients[f"{sparse}LengthsIndicesInGradient{reducer}Gradient"] = [extra]
+    # Weights or ids tell the number of rows by their shape, but lengths only by their sum.
+    sized_by = (1,) if kind == "Lengths" and not weights else ()
     for gradient, unread in gradients.items():
         body, inputs = partial(spread, reducer, grouping), [*weights, "dy", segments]
         doc = f"The gradient of {name} for each row that it reduced."
-        yield _declare(gradient, body, inputs, unread, arguments, doc=doc)
+        yield _declare(gradient, body, inputs, unread, arguments, sized_by=sized_by, doc=doc)
 
 
 REDUCTIONS = [
@@ -111,7 +139,7 @@ REDUCTIONS = [
 
 @kernel("LengthsWeightedSumWithMainInputGradient")
 @kernel("SparseLengthsWeightedSumWithMainInputGradient")
-@kernel("SparseLengthsIndicesInGradientWeightedSumWithMainInputGradient")
+@kernel("SparseLengthsIndicesInGradientWeightedSumWithMainInputGradient", portable=True)
 def weighted_sum_gradients(
     weights: Array,
     dy: Array,
@@ -135,6 +163,7 @@ def weighted_sum_gradients(
 
 @kernel(
     "LengthsMax",
+    portable=True,
     gradient="LengthsMaxWithMainInputAndForwardOutputGradient(y0, dy0, x1, x0) -> dx0",
 )
 def lengths_max(data: Array, lengths: Array) -> Array:
@@ -142,7 +171,7 @@ def lengths_max(data: Array, lengths: Array) -> Array:
     return reduce("Max", by_lengths, data, lengths)
 
 
-@kernel("LengthsMaxWithMainInputAndForwardOutputGradient")
+@kernel("LengthsMaxWithMainInputAndForwardOutputGradient", portable=True)
 def lengths_max_gradient(y: Array, dy: Array, lengths: Array, data: Array) -> Array:
     """The gradient of LengthsMax, which each of several tied maxima gets whole."""
     xp = namespace(dy)

@@ -71,15 +71,23 @@ def _accumulate(state: Array, rows: Array, decay: float, terms: Array) -> Array:
     reach = 1
     while reach < terms.shape[0]:
         terms[reach:] += decay * terms[:-reach]
-        reach, decay = 2 * reach, decay * decay
+        # Rounded to zero, the factor would turn an infinite term into NaN.
+        limits = namespace(terms).finfo(terms.dtype)
+        least = float(limits.smallest_normal) * float(limits.eps) if decay else 0.0
+        reach, decay = 2 * reach, max(decay * decay, least)
     put_rows(state, rows, terms[-1])
     return terms
 
 
 def _add_steps(table: Array, rows: Array, steps: Array, scale: float = 1.0) -> None:
+    """Scale the rows once for each step, and add the steps."""
     moved = take_rows(table, rows)
     if scale != 1:
-        moved *= scale
+        power, limits = float(np.float64(scale) ** len(steps)), namespace(table).finfo(table.dtype)
+        # A power that is rounded to zero or infinity would turn the other of the two into NaN.
+        fits = float(limits.smallest_normal) <= abs(power) <= float(limits.max)
+        for factor in [power] if fits or not scale else [scale] * len(steps):
+            moved *= factor
     moved += steps[0] if steps.shape[0] == 1 else namespace(steps).sum(steps, axis=0)
     put_rows(table, rows, moved)
 
@@ -105,7 +113,7 @@ def _add_if_mostly_distinct(table: Array, indices: Array, update: Array) -> bool
     return True
 
 
-@kernel("ScatterWeightedSum", updates={0: 0})
+@kernel("ScatterWeightedSum", updates={0: 0}, portable=True)
 def scatter_weighted_sum(
     data: Array, data_weight: Array, indices: Array, slices: Array, weight: Array, *more: Array
 ) -> Array:
@@ -120,12 +128,11 @@ def scatter_weighted_sum(
         update += shaped("the slices", other, update.shape) * only_value("a weight", its_weight)
     if scale != 1 or not _add_if_mostly_distinct(table, indices, update):
         for rows, positions in occurrences(indices):
-            repeated_scale = float(np.float64(scale) ** positions.shape[0])
-            _add_steps(table, rows, take_rows(update, positions), repeated_scale)
+            _add_steps(table, rows, take_rows(update, positions), scale)
     return data
 
 
-@kernel("ScatterAssign", updates={0: 0})
+@kernel("ScatterAssign", updates={0: 0}, portable=True)
 def scatter_assign(data: Array, indices: Array, slices: Array) -> Array:
     """Replace the indexed rows by slices. The last occurrence of an index wins."""
     table, indices, slices = _flatten(data, indices, slices)
@@ -134,7 +141,7 @@ def scatter_assign(data: Array, indices: Array, slices: Array) -> Array:
     return data
 
 
-@kernel("SparseMomentumSGDUpdate", inplace={0: 0}, updates={1: 1, 3: 2})
+@kernel("SparseMomentumSGDUpdate", inplace={0: 0}, updates={1: 1, 3: 2}, portable=True)
 def sparse_momentum_sgd_update(
     grad: Array,
     moment: Array,
@@ -186,7 +193,7 @@ def _adagrad(
         _add_steps(table, rows, grads)
 
 
-@kernel("SparseAdagrad", updates=_FIRST_TWO)
+@kernel("SparseAdagrad", updates=_FIRST_TWO, portable=True)
 def sparse_adagrad(
     param: Array,
     moment: Array,
@@ -207,7 +214,7 @@ def sparse_adagrad(
     return param, moment
 
 
-@kernel("RowWiseSparseAdagrad", updates=_FIRST_TWO)
+@kernel("RowWiseSparseAdagrad", updates=_FIRST_TWO, portable=True)
 def row_wise_sparse_adagrad(
     param: Array,
     moment: Array,
@@ -247,7 +254,7 @@ def _rectification(t: int, beta2: float) -> float | None:
 
 
 def _adam(name: str, row_wise: bool, doc: str) -> opcore.Kernel[..., tuple[Array, ...]]:
-    @kernel(name, outputs=(3, 4), updates=_FIRST_THREE, doc=doc)
+    @kernel(name, outputs=(3, 4), updates=_FIRST_THREE, portable=True, doc=doc)
     def adam(
         param: Array,
         moment1: Array,
@@ -291,7 +298,7 @@ row_wise_sparse_adam = _adam(
 )
 
 
-@kernel("SparseAdadelta", updates=_FIRST_THREE)
+@kernel("SparseAdadelta", updates=_FIRST_THREE, portable=True)
 def sparse_adadelta(
     param: Array,
     moment: Array,

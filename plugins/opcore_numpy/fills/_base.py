@@ -65,7 +65,11 @@ def fill(
     name: str, /, **options: Unpack[opcore.KernelOptions]
 ) -> Callable[[Callable[P, R]], opcore.Kernel[P, R]]:
     """`kernel` for a fill, which may replace the input that gives its shape."""
-    defaults: opcore.KernelOptions = {"inplace": {0: 0}, "gradient": opcore.no_gradient}
+    defaults: opcore.KernelOptions = {
+        "inplace": {0: 0},
+        "sized_by": (0,),
+        "gradient": opcore.no_gradient,
+    }
     return kernel(name, **(defaults | options))
 
 

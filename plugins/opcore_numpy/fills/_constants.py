@@ -49,7 +49,14 @@ class _ValueFill(Fill):
         self._value = _converted(stored, self._dtype)[()]
 
 
-@fill("ConstantFill", fresh=True, computes="ConstantFill")
+@fill(
+    "ConstantFill",
+    fresh=True,
+    computes="ConstantFill",
+    portable=True,
+    host_inputs=True,
+    thread_safe=True,
+)
 class ConstantFill(_ValueFill):
     """A tensor that holds one value throughout, from the argument or the second input."""
 
@@ -62,7 +69,7 @@ class ConstantFill(_ValueFill):
         return y
 
 
-@fill("DiagonalFill")
+@fill("DiagonalFill", portable=True, host_inputs=True, thread_safe=True)
 class DiagonalFill(_ValueFill):
     """Zeros with `value` on the diagonal, which starts again further down a tall matrix."""
 
@@ -91,7 +98,7 @@ class _StoredFill(Fill):
         return self._values.reshape(shape)
 
 
-@fill("GivenTensorFill")
+@fill("GivenTensorFill", portable=True, host_inputs=True, thread_safe=True)
 class GivenTensorFill(_StoredFill):
     """A tensor of the listed values, which are float32 unless `dtype` says otherwise."""
 
@@ -107,7 +114,7 @@ class GivenTensorFill(_StoredFill):
         self._values = _converted(values, from_data_type(dtype))
 
 
-@fill("GivenTensorByteStringToUInt8Fill")
+@fill("GivenTensorByteStringToUInt8Fill", portable=True, host_inputs=True, thread_safe=True)
 class GivenBytesFill(_StoredFill):
     """A uint8 tensor of the bytes of one string."""
 
@@ -139,7 +146,9 @@ def _typed_fill(word: str, item: type) -> opcore.Kernel[..., Any]:
             self._values = _converted(values, np.dtype(item))
 
     doc = f"A tensor of the listed {'string' if item is object else np.dtype(item)} values."
-    return fill(f"GivenTensor{word}Fill", doc=doc)(TypedFill)
+    return fill(
+        f"GivenTensor{word}Fill", portable=True, host_inputs=True, thread_safe=True, doc=doc
+    )(TypedFill)
 
 
 GIVEN_FILLS = [

@@ -52,7 +52,7 @@ class _BoundedFill(Fill):
         return self._draw(shape, least, most)
 
 
-@fill("UniformFill", pure=False, random=True)
+@fill("UniformFill", pure=False, random=True, portable=True, host_inputs=True, sized_by=(0, 1, 2))
 class UniformFill(_BoundedFill):
     """Random float32 values, uniform from `min` (0) to `max` (1)."""
 
@@ -71,7 +71,9 @@ class UniformFill(_BoundedFill):
         return _uniform(self._ctx, shape, low, high)
 
 
-@fill("UniformIntFill", pure=False, random=True)
+@fill(
+    "UniformIntFill", pure=False, random=True, portable=True, host_inputs=True, sized_by=(0, 1, 2)
+)
 class UniformIntFill(_BoundedFill):
     """Random int32 values, uniform from `min` (0) to `max` (1), both included."""
 
@@ -127,7 +129,7 @@ class UniqueUniformFill(Fill):
         return drawn.astype(self._dtype).reshape(shape)
 
 
-@fill("GaussianFill", pure=False, random=True)
+@fill("GaussianFill", pure=False, random=True, portable=True, host_inputs=True)
 class GaussianFill(Fill):
     """Random float32 values from a normal distribution."""
 
@@ -160,7 +162,7 @@ def _fan(shape: tuple[int, ...], left_out: int) -> int:
     return math.prod(shape[:left_out] + shape[left_out + 1 :]) or 1
 
 
-@fill("XavierFill", pure=False, random=True)
+@fill("XavierFill", pure=False, random=True, portable=True, host_inputs=True)
 class XavierFill(Fill):
     """Uniform random weights of variance 1 / n, where n is the size over the first dimension."""
 
@@ -170,7 +172,7 @@ class XavierFill(Fill):
         return _uniform(self._ctx, shape, -bound, bound)
 
 
-@fill("MSRAFill", pure=False, random=True)
+@fill("MSRAFill", pure=False, random=True, portable=True, host_inputs=True)
 class MSRAFill(Fill):
     """Normal random weights of variance 2 / n, where n is the size over the second dimension."""
 

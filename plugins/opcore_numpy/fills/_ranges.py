@@ -9,7 +9,7 @@ from opcore_numpy.fills._base import Fill, fill, only_value
 from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, require_dtype
 
 
-@fill("RangeFill")
+@fill("RangeFill", thread_safe=True)
 class RangeFill(Fill):
     """A float32 tensor that counts from 0 in row-major order."""
 
@@ -18,7 +18,7 @@ class RangeFill(Fill):
         return np.arange(math.prod(shape)).astype(np.float32).reshape(shape)
 
 
-@kernel("Range", gradient=opcore.no_gradient)
+@kernel("Range", sized_by=(0, 1, 2), gradient=opcore.no_gradient)
 def range_(first: Array, stop: Array | None = None, step: Array | None = None) -> Array:
     """Evenly spaced values, from the inputs (stop), (start, stop) or (start, stop, step)."""
     given = [x for x in (first, stop, step) if x is not None]
@@ -36,7 +36,7 @@ def range_(first: Array, stop: Array | None = None, step: Array | None = None) -
     return np.arange(max(count, 0)).astype(first.dtype, copy=False) * stride + start
 
 
-@kernel("LengthsRangeFill", gradient=opcore.no_gradient)
+@kernel("LengthsRangeFill", sized_by=(0,), gradient=opcore.no_gradient)
 def lengths_range_fill(lengths: Array) -> Array:
     """The ranges 0, 1, ... length - 1 for each of the lengths, end to end."""
     require_dtype(INDICES, lengths)

@@ -56,7 +56,7 @@ def _neighbours(x: Array, axis: int, new: int) -> Iterator[tuple[Array, Array]]:
     yield np.minimum(lower + 1, last), share
 
 
-@kernel("ResizeNearest", gradient="ResizeNearestGradient(dy0, x0, x1) -> dx0")
+@kernel("ResizeNearest", sized_by=(1,), gradient="ResizeNearestGradient(dy0, x0, x1) -> dx0")
 def resize_nearest(x: Array, scales: Array | None = None, **scaling: Unpack[_Scaling]) -> Array:
     """Resize images by repeating or dropping pixels. A second input replaces the two scales."""
     # The width goes first, since whole rows are then cheap to copy.
@@ -75,7 +75,7 @@ def resize_nearest_gradient(
     return dy
 
 
-@kernel("UpsampleBilinear", gradient="UpsampleBilinearGradient(dy0, x0, x1) -> dx0")
+@kernel("UpsampleBilinear", sized_by=(1,), gradient="UpsampleBilinearGradient(dy0, x0, x1) -> dx0")
 def upsample_bilinear(x: Array, scales: Array | None = None, **scaling: Unpack[_Scaling]) -> Array:
     """Resize images by linear interpolation. A second input replaces the two scales."""
     require_dtype(FLOATS, x)

@@ -17,7 +17,7 @@ from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, require_dtype, requ
 _BOX_COX_FLOOR = 1e-6
 
 
-@kernel("OneHot", gradient=opcore.no_gradient)
+@kernel("OneHot", sized_by=(1,), gradient=opcore.no_gradient)
 def one_hot(indices: Array, size: Array) -> Array:
     """A float32 row for each index, with 1 at that index and 0 elsewhere."""
     width = single_integer("the size", size)
@@ -38,7 +38,7 @@ def batch_one_hot(data: Array, lengths: Array, values: Array) -> Array:
     return (data.repeat(lengths, 1) == values.reshape(-1)).astype(data.dtype)
 
 
-@kernel("Bucketize", elementwise=True)
+@kernel("Bucketize", elementwise=True, thread_safe=True)
 class Bucketize:
     """For each value, the number of boundaries below it."""
 

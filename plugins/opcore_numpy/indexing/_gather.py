@@ -8,7 +8,7 @@ import opcore
 from opcore.proto import make_argument
 from opcore_numpy._scatter import sum_at
 from opcore_numpy.indexing._checks import require_indices, require_integers, require_rank
-from opcore_numpy.kit import Array, canonical_axis, fitting, kernel, require_shape
+from opcore_numpy.kit import Arguments, Array, Types, canonical_axis, fitting, kernel, require_shape
 
 
 def _gather_rule(g: opcore.Backward) -> None:
@@ -99,7 +99,11 @@ def batch_gather_gradient(
     return sum_at(dy.reshape(*before, count, *after), rows, size, axis)
 
 
-@kernel("GatherRanges")
+def _gather_ranges_types(inputs: Types, arguments: Arguments) -> Types:
+    return None, opcore.TensorType(inputs[1].shape[:1], np.dtype(np.int32))
+
+
+@kernel("GatherRanges", sized_by=(1,), shape=_gather_ranges_types)
 def gather_ranges(data: Array, ranges: Array) -> tuple[Array, Array]:
     """The runs of a vector that (start, length) pairs name, and their total length by example."""
     require_rank("the data", data, 1)
@@ -117,7 +121,16 @@ def gather_ranges(data: Array, ranges: Array) -> tuple[Array, Array]:
     return data[shifts + np.arange(len(shifts))], ranges[..., 1].sum(1, dtype=np.int32)
 
 
-@kernel("SparseToDense", gradient="Gather(dy0, x0) -> dx1")
+def _sparse_to_dense_types(inputs: Types, arguments: Arguments) -> Types:
+    indices, values, *like = inputs
+    rows = like[0].shape[0] if like else arguments.get("output_first_dim", 0)
+    shape = (rows, *values.shape[len(indices.shape) :])
+    return [opcore.TensorType(shape, values.dtype) if like or rows > 0 else None]
+
+
+@kernel(
+    "SparseToDense", sized_by=(0,), shape=_sparse_to_dense_types, gradient="Gather(dy0, x0) -> dx1"
+)
 def sparse_to_dense(
     indices: Array, values: Array, like: Array | None = None, *, output_first_dim: int = 0
 ) -> Array:

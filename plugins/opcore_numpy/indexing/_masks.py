@@ -33,7 +33,9 @@ def _require_mask(mask: Array) -> None:
         )
 
 
-@kernel("BooleanMask", outputs=(1, 2), gradient="BooleanMaskGradient(x1, dy0) -> dx0")
+@kernel(
+    "BooleanMask", outputs=(1, 2), sized_by=(1,), gradient="BooleanMaskGradient(x1, dy0) -> dx0"
+)
 def boolean_mask(data: Array, mask: Array) -> tuple[Array, Array]:
     """The rows where the mask is true, and their indices."""
     _require_mask(mask)
@@ -182,7 +184,7 @@ class SparseToDenseMask:
         return table, present if self._returns_presence else None
 
 
-@kernel("SparseToDenseMaskGradient")
+@kernel("SparseToDenseMaskGradient", thread_safe=True)
 class SparseToDenseMaskGradient:
     """The gradient of SparseToDenseMask's values."""
 

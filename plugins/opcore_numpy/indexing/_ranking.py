@@ -7,7 +7,9 @@ from opcore_numpy.indexing._checks import require_indices, require_rank, single_
 from opcore_numpy.kit import (
     FLOATS,
     INDICES,
+    Arguments,
     Array,
+    Types,
     canonical_axis,
     kernel,
     require_dtype,
@@ -27,7 +29,7 @@ def _largest(rows: Array, k: int) -> Array:
     return np.argsort(-rows, stable=True)[..., :k]
 
 
-@kernel("TopK", outputs=(2, 3), gradient="TopKGradient(dy0, y1, x0) -> dx0")
+@kernel("TopK", outputs=(2, 3), sized_by=(1,), gradient="TopKGradient(dy0, y1, x0) -> dx0")
 def top_k(
     x: Array, count: Array | None = None, *, k: int = 0, axis: int = -1
 ) -> tuple[Array, Array, Array]:
@@ -68,7 +70,11 @@ def top_k_gradient(dy: Array, indices: Array, x: Array, *, k: int = 0, axis: int
     return dx[(slice(None),) * axis + (slice(size),)]
 
 
-@kernel("Unique", outputs=(1, 2))
+def _unique_types(inputs: Types, arguments: Arguments) -> Types:
+    return None, opcore.TensorType(inputs[0].shape, np.dtype(np.int32))
+
+
+@kernel("Unique", outputs=(1, 2), sized_by=(0,), shape=_unique_types)
 def unique(ids: Array) -> tuple[Array, Array]:
     """The distinct integers of a vector in rising order, and where each input is among them."""
     require_dtype(INDICES, ids)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from math import inf, prod
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import opcore
 from opcore_numpy._dense import reshaped
@@ -70,11 +70,17 @@ def _over_listed_axes(name: str, reducer: Reducer) -> _Kernels:
 
 
 def _pair(
-    name: str, summary: str, forward: Callable[..., Any], backward: Callable[..., Any], reads: str
+    name: str,
+    summary: str,
+    forward: Callable[..., Any],
+    backward: Callable[..., Any],
+    reads: str,
+    **backward_options: Unpack[opcore.KernelOptions],
 ) -> _Kernels:
     """An operator, and the one that computes its first input's gradient from the blobs `reads`."""
     yield kernel(name, doc=summary, gradient=f"{name}Gradient({reads}) -> dx0")(forward)
-    yield kernel(f"{name}Gradient", doc=f"The gradient of {name}'s input.")(backward)
+    backward_options["doc"] = f"The gradient of {name}'s input."
+    yield kernel(f"{name}Gradient", **backward_options)(backward)
 
 
 def _end_axes(end: str, count: int, ndim: int) -> Axes:
@@ -132,7 +138,7 @@ def _end_sum(end: str, kind: str) -> _Kernels:
         return xp.broadcast_to(dx, shape) if kept is None else xp.where(kept, dx, 0)
 
     summary = _end_summary(REDUCERS[kind].noun, end)
-    yield from _pair(f"Reduce{end}{kind}", summary, forward, backward, "dy0, x*")
+    yield from _pair(f"Reduce{end}{kind}", summary, forward, backward, "dy0, x*", sized_by=(1,))
 
 
 def _end_max(end: str) -> _Kernels:

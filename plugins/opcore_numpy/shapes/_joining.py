@@ -26,7 +26,7 @@ def _choose_axis(axis: int | None, order: str, ndim: int) -> int:
     return canonical_axis(axis, ndim)
 
 
-@kernel("Concat", computes="Concat", gradient="Split(dy0, y1) -> dx*")
+@kernel("Concat", computes="Concat", portable=True, gradient="Split(dy0, y1) -> dx*")
 def concat(
     first: Array,
     *others: Array,
@@ -84,7 +84,14 @@ def _cut(x: Array, axis: int, sizes: Sequence[int]) -> tuple[Array, ...]:
     return tuple(x[(*whole, slice(*ends))] for ends in pairwise(accumulate(sizes, initial=0)))
 
 
-@kernel("Split", outputs=(1, None), gradient=_split_gradient)
+@kernel(
+    "Split",
+    outputs=(1, None),
+    portable=True,
+    host_inputs=(1,),
+    sized_by=(1,),
+    gradient=_split_gradient,
+)
 def split(
     x: Array,
     sizes: Array | None = None,
@@ -117,7 +124,14 @@ def split(
     return tuple(part.reshape(shape) for part in _cut(x, axis, [1] * count))
 
 
-@kernel("SplitByLengths", outputs=(1, None), gradient=_split_gradient)
+@kernel(
+    "SplitByLengths",
+    outputs=(1, None),
+    portable=True,
+    host_inputs=(1,),
+    sized_by=(1,),
+    gradient=_split_gradient,
+)
 def split_by_lengths(
     x: Array,
     lengths: Array,

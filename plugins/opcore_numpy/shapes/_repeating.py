@@ -25,7 +25,7 @@ def _tile_gradient(g: opcore.Backward) -> None:
     g.add("TileGradient", [g.dy(0), *g.x[1:]], [g.dx(0)])
 
 
-@kernel("Tile", gradient=_tile_gradient)
+@kernel("Tile", portable=True, host_inputs=(1, 2), sized_by=(1, 2), gradient=_tile_gradient)
 def tile(
     x: Array,
     tiles_input: Array | None = None,
@@ -42,7 +42,7 @@ def tile(
     return namespace(x).tile(x, tuple(tiles if each == axis else 1 for each in range(x.ndim)))
 
 
-@kernel("TileGradient")
+@kernel("TileGradient", portable=True, sized_by=(1, 2))
 def tile_gradient(
     dy: Array,
     tiles_input: Array | None = None,
@@ -60,7 +60,7 @@ def tile_gradient(
     return namespace(dy).sum(dy.reshape(shape), axis=axis, dtype=dy.dtype)
 
 
-@kernel("NumpyTile")
+@kernel("NumpyTile", portable=True, host_inputs=(1,), sized_by=(1,))
 def numpy_tile(x: Array, repeats: Array) -> Array:
     """Repeat a tensor along each axis as often as `repeats` says."""
     counts = read_sizes("the repeats", repeats)
@@ -69,7 +69,13 @@ def numpy_tile(x: Array, repeats: Array) -> Array:
     return namespace(x).tile(x, tuple(counts))
 
 
-@kernel("Expand", gradient="ExpandGradient(dy0, x0) -> dx0")
+@kernel(
+    "Expand",
+    portable=True,
+    host_inputs=(1,),
+    sized_by=(1,),
+    gradient="ExpandGradient(dy0, x0) -> dx0",
+)
 def expand(x: Array, shape: Array) -> Array:
     """Broadcast a tensor against a shape, in which -1 and 0 keep the tensor's own size."""
     sizes = read_integers("the shape", shape)
@@ -80,7 +86,7 @@ def expand(x: Array, shape: Array) -> Array:
     return namespace(x).broadcast_to(x, result)
 
 
-@kernel("ExpandGradient")
+@kernel("ExpandGradient", portable=True)
 def expand_gradient(dy: Array, x: Array) -> Array:
     """The gradient of Expand: the sum over the axes that were broadcast."""
     padded = (1,) * (dy.ndim - x.ndim) + tuple(x.shape)

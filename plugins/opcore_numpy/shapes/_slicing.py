@@ -31,7 +31,13 @@ def _box(
     return (*box, ...)
 
 
-@kernel("Slice", gradient="SliceGradient(x*, dy0) -> dx0")
+@kernel(
+    "Slice",
+    portable=True,
+    host_inputs=(1, 2),
+    sized_by=(1, 2),
+    gradient="SliceGradient(x*, dy0) -> dx0",
+)
 def slice_(
     x: Array,
     starts_input: Array | None = None,
@@ -45,7 +51,7 @@ def slice_(
     return x[_box(x, bounds, starts, ends)]
 
 
-@kernel("SliceGradient", inplace=True)
+@kernel("SliceGradient", inplace=True, portable=True)
 def slice_gradient(
     x: Array,
     second: Array,

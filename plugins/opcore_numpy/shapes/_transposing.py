@@ -12,7 +12,7 @@ def _transpose_gradient(g: opcore.Backward) -> None:
     g.add("Transpose", [g.dy(0)], [g.dx(0)], inherit_arguments=False, **inverse)
 
 
-@kernel("Transpose", computes="Transpose", gradient=_transpose_gradient)
+@kernel("Transpose", computes="Transpose", portable=True, gradient=_transpose_gradient)
 def transpose(x: Array, *, axes: Sequence[int] = ()) -> Array:
     """Put the axes in the listed order, or else in reverse."""
     if axes and sorted(axes) != list(range(x.ndim)):
@@ -26,13 +26,13 @@ def _move_channels(x: Array, source: int, destination: int) -> Array:
     return namespace(x).moveaxis(x, source, destination)
 
 
-@kernel("NCHW2NHWC", gradient="NHWC2NCHW(dy0) -> dx0")
+@kernel("NCHW2NHWC", portable=True, gradient="NHWC2NCHW(dy0) -> dx0")
 def channels_last(x: Array) -> Array:
     """Move the channels from the second axis to the last."""
     return _move_channels(x, 1, -1)
 
 
-@kernel("NHWC2NCHW", gradient="NCHW2NHWC(dy0) -> dx0")
+@kernel("NHWC2NCHW", portable=True, gradient="NCHW2NHWC(dy0) -> dx0")
 def channels_first(x: Array) -> Array:
     """Move the channels from the last axis to the second."""
     return _move_channels(x, -1, 1)

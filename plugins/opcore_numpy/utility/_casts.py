@@ -31,7 +31,9 @@ def _cast_gradient(g: opcore.Backward) -> None:
     g.add("Cast", [g.dy(0)], [g.dx(0)], to=source, from_type=target)
 
 
-@kernel("Cast", fresh=True, elementwise=True, gradient=_cast_gradient)
+@kernel(
+    "Cast", fresh=True, elementwise=True, portable=True, thread_safe=True, gradient=_cast_gradient
+)
 class Cast:
     """Convert numbers to the data type `to`. Floats become integers by rounding toward zero."""
 
@@ -52,7 +54,7 @@ class Cast:
         return xp.astype(x, getattr(xp, self._dtype.name))
 
 
-@kernel("FloatToHalf", elementwise=True, gradient="HalfToFloat(dy0) -> dx0")
+@kernel("FloatToHalf", elementwise=True, portable=True, gradient="HalfToFloat(dy0) -> dx0")
 def float_to_half(x: Array, *, clip: bool = False) -> Array:
     """Convert float32 to float16. With `clip`, what would overflow becomes the largest value."""
     require_dtype(("float32",), x)
@@ -60,7 +62,7 @@ def float_to_half(x: Array, *, clip: bool = False) -> Array:
     return xp.astype(xp.clip(x, -_LARGEST_HALF, _LARGEST_HALF) if clip else x, xp.float16)
 
 
-@kernel("HalfToFloat", elementwise=True, gradient="FloatToHalf(dy0) -> dx0")
+@kernel("HalfToFloat", elementwise=True, portable=True, gradient="FloatToHalf(dy0) -> dx0")
 def half_to_float(x: Array) -> Array:
     """Convert float16 to float32."""
     require_dtype(("float16",), x)

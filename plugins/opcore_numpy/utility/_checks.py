@@ -8,13 +8,13 @@ import opcore
 from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, namespace, require_dtype
 
 
-@kernel("HasElements")
+@kernel("HasElements", portable=True, host_outputs=True)
 def has_elements(first: Array, *others: Array) -> Array:
     """Whether any of the tensors holds a value."""
     return np.array(any(math.prod(x.shape) for x in (first, *others)))
 
 
-@kernel("IsEmpty")
+@kernel("IsEmpty", portable=True, host_outputs=True)
 def is_empty(x: Array) -> Array:
     """Whether a tensor holds no values."""
     return np.array(not math.prod(x.shape))
@@ -43,7 +43,14 @@ def enforce_finite(x: Array) -> None:
         raise opcore.OperatorError(f"{failure}, which is not finite")
 
 
-@kernel("NanCheck", pure=False, inplace={0: 0}, gradient="NanCheck(dy0) -> dx0")
+@kernel(
+    "NanCheck",
+    pure=False,
+    inplace={0: 0},
+    portable=True,
+    shape=lambda inputs, arguments: inputs[:1],
+    gradient="NanCheck(dy0) -> dx0",
+)
 def nan_check(x: Array, *related: Array) -> Array:
     """Pass the first input on, and fail if one of its values is NaN or infinite."""
     require_dtype(FLOATS, x)

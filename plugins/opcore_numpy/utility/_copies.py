@@ -13,7 +13,9 @@ def _identity(x: Array) -> Array:
     return x
 
 
-@kernel("Copy", fresh=True, elementwise=True, gradient="CopyOnDeviceLike(dy0, x0) -> dx0")
+@kernel(
+    "Copy", fresh=True, elementwise=True, portable=True, gradient="CopyOnDeviceLike(dy0, x0) -> dx0"
+)
 def copy(x: Array, out: Array | None = None) -> Array:
     """A copy of a tensor."""
     if type(x) is not np.ndarray:
@@ -24,7 +26,7 @@ def copy(x: Array, out: Array | None = None) -> Array:
     return out
 
 
-@kernel("CopyOnDeviceLike")
+@kernel("CopyOnDeviceLike", portable=True)
 def copy_on_device_like(x: Array, like: Array) -> Array:
     """A copy of a tensor, on the device that holds another."""
     return namespace(_identity(like)).asarray(_identity(x), device=like.device)
@@ -34,13 +36,13 @@ def _alias_gradient(g: opcore.Backward) -> None:
     g.input_gradients[0] = g.output_gradients[0]
 
 
-@kernel("Alias", aliases={0: 0}, gradient=_alias_gradient)
+@kernel("Alias", aliases={0: 0}, portable=True, gradient=_alias_gradient)
 def alias(x: Array) -> Array:
     """A second name for a tensor's memory."""
     return _identity(x)
 
 
-@kernel("AliasWithName", inplace=True, elementwise=True)
+@kernel("AliasWithName", inplace=True, elementwise=True, portable=True)
 def alias_with_name(x: Array, *, name: str = "", is_backward: bool = False) -> Array:
     """Pass a tensor on, under a label that only exporters read."""
     return _identity(x)
@@ -50,11 +52,16 @@ IDENTITIES = [
     kernel(
         "CopyFromCPUInput",
         elementwise=True,
+        portable=True,
+        host_inputs=True,
         doc="A copy of a host tensor on the operator's device.",
     )(_identity),
     kernel(
         "EnsureCPUOutput",
         elementwise=True,
+        portable=True,
+        host_inputs=(0,),
+        host_outputs=True,
         gradient=opcore.no_gradient,
         doc="A copy of a tensor on the host.",
     )(_identity),
@@ -62,6 +69,7 @@ IDENTITIES = [
         "StopGradient",
         inplace=True,
         elementwise=True,
+        portable=True,
         gradient=opcore.no_gradient,
         doc="Pass a tensor on, and let no gradient back.",
     )(_identity),
@@ -69,13 +77,21 @@ IDENTITIES = [
         "NegateGradient",
         inplace=True,
         elementwise=True,
+        portable=True,
         gradient="Negative(dy0) -> dx0",
         doc="Pass a tensor on, and negate its gradient.",
     )(_identity),
 ]
 
 
-@kernel("Free", pure=False, outputs=(1, None), updates=lambda i, o: i == o)
+@kernel(
+    "Free",
+    pure=False,
+    outputs=(1, None),
+    updates=lambda i, o: i == o,
+    portable=True,
+    host_inputs=True,
+)
 class Free:
     """Release the memory of blobs, which then hold no value."""
 

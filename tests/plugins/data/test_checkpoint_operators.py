@@ -150,3 +150,9 @@ def test_a_damaged_object_is_refused(tmp_path, kind):
     (tmp_path / "saved").write_bytes(minidb((b"x", blob.SerializeToString())))
     with pytest.raises(opcore.FileFormatError, match="saved"):
         load_blobs("saved")
+
+
+@pytest.mark.parametrize("load_all", [0, 1])
+def test_load_reaches_the_workspace_only_with_load_all(load_all):
+    definition = opcore.CreateOperator("Load", [], [], db="a", db_type="minidb", load_all=load_all)
+    assert opcore.default_registry().kernel("Load").reaches_workspace(definition) == load_all

@@ -107,6 +107,32 @@ def test_counters_and_sizes_stay_on_the_host(gpus):
     assert ws.fetch_blob("step").tolist() == [3]
 
 
+def test_sizes_reach_a_reshape_without_leaving_the_host(gpus):
+    ws = workspace(GPU)
+    ws.run(on(GPU, "Size x -> n", "FlattenToVec n -> shape", "Reshape x shape -> y old"))
+    assert [place(ws, name) for name in ("n", "shape", "old", "y")] == [*["cpu"] * 3, "cuda:0"]
+    np.testing.assert_array_equal(ws.fetch_blob("y"), X.ravel())
+
+
+def test_an_alias_shares_a_gpus_memory_and_free_releases_it(gpus):
+    ws = workspace(GPU)
+    ws.run(on(GPU, "Alias x -> y"))
+    assert ws.blobs["y"].value is ws.blobs["x"].value
+    ws.run(on(GPU, "Free y -> y"))
+    assert ws.blobs["y"].is_empty
+
+
+def test_a_numpy_kernel_serves_cuda_exactly_if_it_is_portable(opcore_registry):
+    for name, is_portable in {"Relu": True, "Adam": True, "Gather": False, "Range": False}.items():
+        default = opcore_registry.kernel(name)
+        assert default.portable == is_portable
+        if is_portable:
+            assert opcore_registry.kernel(name, "cuda").function is default.function
+        else:
+            with pytest.raises(opcore.UnknownOperatorError, match="no kernel for cuda"):
+                opcore_registry.kernel(name, "cuda")
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float16", "int64", "bool", "uint8"])
 @pytest.mark.parametrize("shape", [(), (0, 2), (2, 3)])
 def test_feeding_and_fetching_copy(gpus, dtype, shape):
