@@ -1,8 +1,9 @@
-"""Shape and type inference by trial.
+"""Shape and type inference, by kernels' rules and by trial.
 
-Kernels declare no shape functions, so each operator that is free of side effects is run, alone, in
-a scratch workspace. A blob whose values are unknown has two different stand-ins. A shape that is
-not the same for both depends on the data, and is left out.
+Where no rule answers, an operator that is free of side effects is run, alone, in a scratch
+workspace. A blob whose values are unknown has two different stand-ins, and a shape that is not the
+same for both is left out. That can miss a dependence on values, so an unknown input that the kernel
+lists in `sized_by` shows it nothing but its type.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,20 +12,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from opcore._errors import NetError, OpcoreError
+from opcore._errors import NetError
+from opcore.compiler._arguments import parse_arguments
 from opcore.frontend._blob_reference import full_name
+from opcore.frontend._foreign_arrays import OpaqueArray, SealedArray
 from opcore.graph._types import TensorType
+from opcore.graph._uses import alias_groups, find_kernel, uses
 from opcore.proto import NetDef, OperatorDef
+from opcore.registry._kernel import Kernel, has_pair
 from opcore.registry._registry import Registry
 from opcore.runtime._workspace import Workspace, definition_of
-
-# Not pure, though all that they change is a generator or a count of their own.
-_SELF_CONTAINED = frozenset(
-    {"Dropout", "GaussianFill", "MSRAFill", "UniformFill", "UniformIntFill", "UniqueUniformFill"}
-    | {"SparseToDenseMask", "WeightedSample", "XavierFill"}
-)
-# These only advance a blob's value. A learning rate, and so every weight, depends on that blob.
-_COUNTERS = ("AtomicIter", "Iter")
 
 _Array: TypeAlias = NDArray[Any]
 # A blob in each of the two trials. It is one array twice if its values are known.
@@ -44,26 +41,23 @@ def infer_shapes(
     describes. The latter are float32 unless `dtypes` says otherwise.
     """
     workspace = workspace or Workspace()
+    registry = workspace.registry
     operators = [operator for net in nets for operator in _operators_of(net)]
-    operators = [operator for operator in operators if operator.type not in _COUNTERS]
-    arrays: dict[str, _Trials] = {}
-    for name, blob in workspace.blobs.items():
-        value = blob.value if blob.is_empty or isinstance(blob.value, np.ndarray) else blob.fetch()
-        if isinstance(value, np.ndarray):
-            arrays[name] = value, value
-    named_dtypes = {full_name(blob): dtype for blob, dtype in (dtypes or {}).items()}
-    for key, shape in (shapes or {}).items():
-        name = full_name(key)
-        if not all(isinstance(size, int | np.integer) and size >= 0 for size in shape):
-            raise NetError(f"{list(shape)} is not a possible shape for blob {name!r}")
-        arrays[name] = _stand_ins(tuple(shape), np.dtype(named_dtypes.get(name, np.float32)))
-    found = {name: _type_of(first) for name, (first, _) in arrays.items()}
+    arrays = _given_arrays(workspace, shapes or {}, dtypes or {})
+    found = {name: type_of(first) for name, (first, _) in arrays.items()}
+    all_uses = [uses(operator, lambda op: find_kernel(op, registry)) for operator in operators]
+    groups = alias_groups(pair for each in all_uses for pair in each.aliases)
+    aliases_of = {name: group for group in groups for name in group}
     last_reader = {name: index for index, op in enumerate(operators) for name in op.input}
-    for index, operator in enumerate(operators):
-        results = _infer(operator, arrays, workspace.registry)
-        for name in operator.output:
+    for index, (operator, used) in enumerate(zip(operators, all_uses, strict=True)):
+        kernel = find_kernel(operator, registry)
+        results = _infer(operator, kernel, arrays, found, registry) if kernel else {}
+        for name in used.writes:
+            # A write to memory that exists already may change the values under its other names.
+            for alias in arrays.keys() & aliases_of.get(name, ()) if name in found else ():
+                arrays[alias] = _stand_ins(*found[alias])
             if name in results:
-                arrays[name], found[name] = results[name], _type_of(results[name][0])
+                arrays[name], found[name] = results[name], type_of(results[name][0])
             else:
                 arrays.pop(name, None)
                 found.pop(name, None)
@@ -73,6 +67,31 @@ def infer_shapes(
     return found
 
 
+def type_of(array: _Array) -> TensorType:
+    return TensorType(array.shape, array.dtype)
+
+
+def types_by_rule(
+    operator: OperatorDef, kernel: Kernel[..., Any], types: Mapping[str, TensorType]
+) -> dict[str, TensorType]:
+    """The types of those outputs that the kernel's `shape` rule can tell from the given ones."""
+    if kernel.shape is None:
+        return {}
+    names = list(operator.input)
+    # An output that is updated stands for its input, where the definition leaves that out.
+    names += [y for o, y in enumerate(operator.output) if has_pair(kernel.updates, len(names), o)]
+    try:
+        arguments = parse_arguments(operator, kernel.signature, lambda warning: None)
+        answers = kernel.shape([types.get(name) for name in names], arguments)
+        return {
+            name: TensorType(tuple(answer.shape), np.dtype(answer.dtype))
+            for name, answer in zip(operator.output, answers, strict=False)
+            if name and answer is not None
+        }
+    except Exception:
+        return {}
+
+
 def _operators_of(net: Any) -> Sequence[OperatorDef]:
     definition = definition_of(net)
     if not isinstance(definition, NetDef):
@@ -80,12 +99,28 @@ def _operators_of(net: Any) -> Sequence[OperatorDef]:
     return definition.op
 
 
-def _type_of(array: _Array) -> TensorType:
-    return TensorType(array.shape, array.dtype)
+def _given_arrays(
+    workspace: Workspace, shapes: Mapping[Any, Sequence[int]], dtypes: Mapping[Any, DTypeLike]
+) -> dict[str, _Trials]:
+    arrays: dict[str, _Trials] = {}
+    for name, blob in workspace.blobs.items():
+        value = blob.value if blob.is_empty or isinstance(blob.value, np.ndarray) else blob.fetch()
+        if isinstance(value, np.ndarray):
+            arrays[name] = value, value
+    named_dtypes = {full_name(blob): dtype for blob, dtype in dtypes.items()}
+    for key, shape in shapes.items():
+        name = full_name(key)
+        if not all(isinstance(size, int | np.integer) and size >= 0 for size in shape):
+            raise NetError(f"{list(shape)} is not a possible shape for blob {name!r}")
+        arrays[name] = _stand_ins(tuple(shape), np.dtype(named_dtypes.get(name, np.float32)))
+    return arrays
 
 
 def _stand_ins(shape: tuple[int, ...], dtype: np.dtype[Any]) -> _Trials:
     """Values that most operators take: small indices and labels, and probabilities."""
+    if 0 in shape:
+        empty = np.empty(shape, object if dtype.kind in "SU" else dtype)
+        return empty, empty
     if dtype.kind == "f":
         varied = 0.1 + 0.8 * np.random.default_rng(0).random(shape, np.float32)
         return np.full(shape, 0.5, dtype), np.asarray(varied, dtype)
@@ -96,25 +131,62 @@ def _stand_ins(shape: tuple[int, ...], dtype: np.dtype[Any]) -> _Trials:
     return np.full(shape, pair[0], pair.dtype), varied
 
 
+def _unknown(inputs: Mapping[str, _Trials]) -> set[str]:
+    return {name for name, (first, second) in inputs.items() if first is not second}
+
+
 def _infer(
-    operator: OperatorDef, arrays: Mapping[str, _Trials], registry: Registry
+    operator: OperatorDef,
+    kernel: Kernel[..., Any],
+    arrays: Mapping[str, _Trials],
+    types: Mapping[str, TensorType],
+    registry: Registry,
 ) -> dict[str, _Trials]:
-    if not registry.is_operator(operator.type) or not all(n in arrays for n in operator.input):
-        return {}
-    try:
-        is_pure = registry.kernel(operator.type).pure
-    except OpcoreError:
-        return {}
-    if not is_pure and operator.type not in _SELF_CONTAINED:
-        return {}
-    for inputs in _guesses({name: arrays[name] for name in operator.input}):
-        first = _try(operator, inputs, 0, registry)
-        is_known = is_pure and all(one is other for one, other in inputs.values())
-        second = first if is_known or not first else _try(operator, inputs, 1, registry)
+    ruled = types_by_rule(operator, kernel, types)
+    names = [name for name in operator.input if name]
+    results: dict[str, _Trials] = {}
+    if (kernel.pure or kernel.random) and all(name in arrays for name in names):
+        inputs = {name: arrays[name] for name in names}
+        # With known inputs it runs even so, since a later shape may depend on its values.
+        if not _unknown(inputs) or not ruled.keys() >= set(operator.output) - {""}:
+            results = _by_trial(operator, kernel, inputs, registry)
+    for name, ruled_type in ruled.items():
+        if name not in results or type_of(results[name][0]) != ruled_type:
+            results[name] = _stand_ins(*ruled_type)
+    return results
+
+
+def _by_trial(
+    operator: OperatorDef, kernel: Kernel[..., Any], given: dict[str, _Trials], registry: Registry
+) -> dict[str, _Trials]:
+    unknown = _unknown(given)
+    opaque = {
+        name: OpaqueArray(given[name][0])
+        for position, name in enumerate(operator.input)
+        if position in kernel.sized_by and name in unknown
+    }
+
+    def run(inputs: Mapping[str, _Trials], trial: int, is_sealed: bool = False) -> dict[str, Any]:
+        values: dict[str, Any] = {
+            name: trials[trial].copy() if name in operator.output else trials[trial]
+            for name, trials in inputs.items()
+        }
+        sealed = {name: SealedArray(values[name]) for name in unknown if is_sealed}
+        return _try(operator, values | sealed | opaque, trial, registry)
+
+    for inputs in _guesses(given):
+        first = run(inputs, 0)
+        second = run(inputs, 1) if first and (unknown or not kernel.pure) else first
         if first and second:
-            same = [n for n in first if n in second and _type_of(first[n]) == _type_of(second[n])]
-            return {name: (first[name], second[name]) for name in same}
-    return {}
+            break
+    else:
+        return {}
+    same = [name for name in first if name in second]
+    same = [name for name in same if type_of(first[name]) == type_of(second[name])]
+    # Values that agree may do so by chance. They are known if sealed inputs give them too.
+    if kernel.pure and unknown and any(np.array_equal(first[n], second[n]) for n in same):
+        second |= {name: first[name] for name in run(inputs, 0, is_sealed=True) if name in first}
+    return {name: (first[name], second[name]) for name in same}
 
 
 def _guesses(inputs: dict[str, _Trials]) -> Iterator[dict[str, _Trials]]:
@@ -131,18 +203,18 @@ def _guesses(inputs: dict[str, _Trials]) -> Iterator[dict[str, _Trials]]:
 
 
 def _try(
-    operator: OperatorDef, inputs: Mapping[str, _Trials], trial: int, registry: Registry
+    operator: OperatorDef, inputs: Mapping[str, Any], seed: int, registry: Registry
 ) -> dict[str, _Array]:
-    """The tensors that the operator writes on the CPU; nothing if it refuses these inputs."""
-    scratch, written = Workspace(registry=registry), set(operator.output)
-    for name, trials in inputs.items():
-        scratch.create_blob(name).value = trials[trial].copy() if name in written else trials[trial]
+    """The NumPy arrays that the operator writes on the CPU; nothing if it refuses these inputs."""
+    scratch = Workspace(registry=registry)
+    for name, value in inputs.items():
+        scratch.create_blob(name).value = value
     net = NetDef(name="shape inference", op=[operator])
     net.op[0].ClearField("device_option")
-    net.op[0].device_option.random_seed = trial
+    net.op[0].device_option.random_seed = seed
     try:
         scratch.run(net, enable_profiling=False)
     except Exception:
         return {}
-    values = {name: scratch.blobs[name].value for name in written}
+    values = {name: scratch.blobs[name].value for name in operator.output if name}
     return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}

@@ -58,7 +58,7 @@ def check_gradient(
 def _gradient(
     forward: OperatorDef, workspace: Workspace, index: int, weights: dict[str, Any], x: Any
 ) -> Any:
-    rule = workspace.registry.gradient(forward.type)
+    rule = workspace.registry.gradient(forward.type, domain=forward.domain)
     if rule is None:
         raise AssertionError(f"{forward.type} has no gradient")
     backward = Backward(forward, [f"{y}_grad" if y in weights else None for y in forward.output])

@@ -6,15 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from opcore._errors import OpcoreError
-from opcore.devices._devices import device_of
-from opcore.frontend._operators import CreateOperator
-from opcore.proto import DeviceOption, NetDef, OperatorDef, make_argument
+from opcore.proto import DeviceOption, NetDef, OperatorDef
 from opcore.registry._kernel import Kernel, has_pair
-from opcore.registry._registry import Registry, default_registry
 from opcore.runtime._workspace import Workspace
-from opcore.runtime.blobs._blob import describe
+from opcore.testing._case import Case, outputs_of
+from opcore.testing._check_calls import check_portable, check_thread_safe
 from opcore.testing._check_gradient import check_gradient
+from opcore.testing._check_traits import (
+    check_computes,
+    check_elementwise,
+    check_random,
+    check_reach,
+    check_shapes,
+)
+from opcore.testing._comparing import compare, copied, require
+from opcore.testing._watched_workspace import WatchedWorkspace
 
 
 def run_op(
@@ -25,10 +31,15 @@ def run_op(
     outputs: int = 1,
     engine: str | None = None,
     device_option: DeviceOption | None = None,
+    domain: str | None = None,
+    version: int | None = None,
 ) -> list[Any]:
-    """Run an operator once in a new workspace. An output that it leaves unwritten is None."""
-    case = _Case(op, inputs, arguments or {}, outputs, engine, device_option)
-    return case.run(case.definition)[0]
+    """Run an operator once in a new workspace. An output that it leaves unwritten is None.
+
+    An input that is None is omitted. `domain` and `version` default to a given kernel's own, and
+    for a name to the default domain and the newest version.
+    """
+    return Case(op, inputs, arguments or {}, outputs, engine, device_option, domain, version).run()
 
 
 def check_op(
@@ -46,43 +57,52 @@ def check_op(
     atol: float = 1e-6,
     step: float | None = None,
     gradient_tolerance: float | None = None,
+    domain: str | None = None,
+    version: int | None = None,
 ) -> list[Any]:
     """Raise AssertionError unless the operator behaves as it declares. Returns its outputs.
 
     `reference(*inputs)` gives the expected output, or a tuple of them in which None skips one.
     `gradients` lists the inputs whose gradient is compared with finite differences of size `step`.
+    The parameters that `run_op` has too mean the same here.
     """
-    case = _Case(op, inputs, arguments or {}, outputs, engine, device_option)
+    case = Case(op, inputs, arguments or {}, outputs, engine, device_option, domain, version)
     for listed, count in (
         (gradients, len(inputs)),
         (gradient_outputs if gradients else (), outputs),
     ):
         if isinstance(listed, int) or not set(listed) <= set(range(count)):
             raise ValueError(f"gradients are asked for by indices below {count}, not by {listed!r}")
-    results, workspace = case.run(case.definition)
-    _require(not outputs or any(y is not None for y in results), f"{case.name} gives no output")
-    case.check_memory(case.definition, workspace)
+    kernel, workspace = case.kernel, WatchedWorkspace(case.registry)
+    results = case.run(workspace=case.feed(workspace))
+    require(not outputs or any(y is not None for y in results), f"{case.name} gives no output")
+    check_reach(case, workspace.touched())
+    _check_memory(case, case.definition, workspace)
     if reference is not None:
-        expected = reference(*[_copy(value) for value in inputs])
-        expected = expected if isinstance(expected, tuple) else (expected,)
-        _require(
-            len(expected) <= outputs, f"the reference gives {len(expected)} outputs of {outputs}"
-        )
-        for index, wanted in enumerate(expected):
-            if wanted is not None:
-                _compare(results[index], wanted, rtol, atol, f"{case.name}'s output {index}")
-    if case.kernel.ufunc and not arguments and all(map(_is_float32, inputs)):
+        _check_reference(case, results, reference(*map(copied, inputs)), rtol, atol)
+    if kernel.ufunc and not arguments and all(map(_is_float32, inputs)):
         # A run of the operator as declared may call the ufunc, and not the kernel at all.
-        plain = dataclasses.replace(case.kernel, ufunc=None)
+        plain = dataclasses.replace(kernel, ufunc=None)
         own, *_ = run_op(plain, inputs, outputs=outputs, device_option=device_option)
         with np.errstate(all="ignore"):
-            promised = case.kernel.ufunc(*inputs)
-        _compare(own, promised, 0, 0, f"against its declared ufunc, {case.name}'s output")
-    if case.kernel.pure:
-        case.check_repeats(results)
-        case.check_in_place(results, rtol, atol)
-    if case.kernel.fresh and not case.kernel.aliases:
-        case.check_fresh()
+            promised = kernel.ufunc(*inputs)
+        compare(own, promised, 0, 0, f"against its declared ufunc, {case.name}'s output")
+    if kernel.pure:
+        _check_repeats(case, results)
+        _check_in_place(case, results, rtol, atol)
+    if kernel.fresh and not kernel.aliases:
+        _check_fresh(case)
+    check_shapes(case, results)
+    if kernel.random:
+        check_random(case)
+    if kernel.elementwise:
+        check_elementwise(case, results, rtol, atol)
+    if kernel.computes:
+        check_computes(case, rtol, atol)
+    if kernel.portable:
+        check_portable(case, rtol, atol)
+    if kernel.thread_safe:
+        check_thread_safe(case, rtol, atol)
     for index in gradients:
         check_gradient(
             case.definition, case.workspace, index, gradient_outputs, step, gradient_tolerance
@@ -90,165 +110,90 @@ def check_op(
     return results
 
 
-class _Case:
-    def __init__(
-        self,
-        op: str | Kernel[..., Any],
-        inputs: Sequence[Any],
-        arguments: Mapping[str, Any],
-        outputs: int,
-        engine: str | None,
-        device_option: DeviceOption | None,
-    ) -> None:
-        self.registry = default_registry()
-        self.name = op.name if isinstance(op, Kernel) else op
-        if isinstance(op, Kernel):
-            engine = op.engine
-            if not _is_registered(op, self.registry):
-                self.registry = Registry()
-                self.registry.add(dataclasses.replace(op, overrides=True))
-        self._inputs = {f"x{index}": value for index, value in enumerate(inputs)}
-        self._device_option = device_option
-        self.kernel = op if isinstance(op, Kernel) else self._find_kernel(engine or "")
-        names = [
-            next(
-                (x for i, x in enumerate(self._inputs) if has_pair(self.kernel.updates, i, o)),
-                f"y{o}",
-            )
-            for o in range(outputs)
-        ]
-        # To CreateOperator, the keyword `name` would name the operator.
-        named = [make_argument("name", arguments["name"])] if "name" in arguments else []
-        others = {key: value for key, value in arguments.items() if key != "name"}
-        self.definition = CreateOperator(
-            self.name, [], [], arg=named, engine=engine, device_option=device_option, **others
+def _check_reference(
+    case: Case, results: list[Any], expected: Any, rtol: float, atol: float
+) -> None:
+    expected = expected if isinstance(expected, tuple) else (expected,)
+    require(
+        len(expected) <= len(results),
+        f"the reference gives {len(expected)} outputs of {len(results)}",
+    )
+    for index, wanted in enumerate(expected):
+        if wanted is not None:
+            compare(results[index], wanted, rtol, atol, f"{case.name}'s output {index}")
+
+
+def _check_memory(case: Case, definition: OperatorDef, workspace: Workspace) -> None:
+    before = case.workspace()
+    for index, name in enumerate(definition.input):
+        if name and name not in definition.output:
+            what = f"{case.name}'s input {index}, which it must leave untouched,"
+            compare(workspace.fetch_blob(name), before.fetch_blob(name), 0, 0, what)
+    aliases = {o: definition.input[i] for i, o in (case.kernel.aliases or {}).items()}
+    arrays = {n: b.value for n, b in workspace.blobs.items() if isinstance(b.value, np.ndarray)}
+    for index, name in enumerate(definition.output):
+        if name not in arrays or not arrays[name].size:
+            continue
+        what = f"{case.name}'s output {index}"
+        shared = {n for n in arrays if n != name and np.shares_memory(arrays[n], arrays[name])}
+        allowed = {aliases[index]} - {name} if index in aliases else set()
+        require(
+            shared == allowed,
+            f"{what} shares memory with {shared or 'nothing'}, against its declaration",
         )
-        self.definition.input[:], self.definition.output[:] = self._inputs, names
-
-    def _find_kernel(self, engine: str) -> Kernel[..., Any]:
-        device = device_of(self._device_option or DeviceOption(), self.registry)
-        return self.registry.kernel(self.name, device.type, engine)
-
-    def workspace(self) -> Workspace:
-        workspace = Workspace(registry=self.registry)
-        for name, value in self._inputs.items():
-            workspace.feed_blob(name, value, self._device_option)
-        return workspace
-
-    def run(self, definition: OperatorDef) -> tuple[list[Any], Workspace]:
-        workspace = self.workspace()
-        workspace.run(definition)
-        return _outputs(workspace, definition), workspace
-
-    def check_memory(self, definition: OperatorDef, workspace: Workspace) -> None:
-        before = self.workspace()
-        for index, name in enumerate(definition.input):
-            if name not in definition.output:
-                what = f"{self.name}'s input {index}, which it must leave untouched,"
-                _compare(workspace.fetch_blob(name), before.fetch_blob(name), 0, 0, what)
-        aliases = {o: definition.input[i] for i, o in (self.kernel.aliases or {}).items()}
-        arrays = {n: b.value for n, b in workspace.blobs.items() if isinstance(b.value, np.ndarray)}
-        for index, name in enumerate(definition.output):
-            if name not in arrays or not arrays[name].size:
-                continue
-            what = f"{self.name}'s output {index}"
-            shared = {n for n in arrays if n != name and np.shares_memory(arrays[n], arrays[name])}
-            allowed = {aliases[index]} - {name} if index in aliases else set()
-            _require(
-                shared == allowed,
-                f"{what} shares memory with {shared or 'nothing'}, against its declaration",
-            )
-            _require(
-                arrays[name].flags.carray,
-                f"{what} is declared fresh, but is not C-contiguous and writable",
-            )
-
-    def check_repeats(self, results: list[Any]) -> None:
-        """Run twice in one net, spoiling the first outputs, which a kept constant would show."""
-        workspace = self.workspace()
-        net = workspace.create_net(NetDef(op=[self.definition]))
-        net.run()
-        for name in self.definition.output:
-            value = workspace.blobs[name].value
-            if isinstance(value, np.ndarray) and value.dtype != object:
-                value.fill(1 if value.dtype == bool else 77)
-            del value
-        for name, value in self._inputs.items():
-            workspace.feed_blob(name, value, self._device_option)
-        net.run()
-        for index, again in enumerate(_outputs(workspace, self.definition)):
-            what = f"{self.name} is declared pure, but in a second run its output {index}"
-            _compare(again, results[index], 0, 0, what)
-
-    def check_fresh(self) -> None:
-        """While the first outputs are held, a second run may not use their memory."""
-        workspace = self.workspace()
-        net = workspace.create_net(NetDef(op=[self.definition]))
-        net.run()
-        held = {
-            n: workspace.blobs[n].value for n in self.definition.output if n not in self._inputs
-        }
-        net.run()
-        for name, first in held.items():
-            _require(
-                not isinstance(first, np.ndarray)
-                or not np.shares_memory(first, workspace.blobs[name].value),
-                f"{self.name} is declared fresh, but gives the same memory in two runs",
-            )
-
-    def check_in_place(self, results: list[Any], rtol: float, atol: float) -> None:
-        for i, name in enumerate(self.definition.input):
-            for o, output in enumerate(self.definition.output):
-                is_free = name not in self.definition.output and output not in self._inputs
-                if is_free and has_pair(self.kernel.inplace, i, o):
-                    variant = OperatorDef()
-                    variant.CopyFrom(self.definition)
-                    variant.output[o] = name
-                    in_place, workspace = self.run(variant)
-                    self.check_memory(variant, workspace)
-                    for index, result in enumerate(results):
-                        what = f"with input {i} as output {o}, {self.name}'s output {index}"
-                        if result is not None:
-                            _compare(in_place[index], result, rtol, atol, what)
+        require(
+            arrays[name].flags.carray,
+            f"{what} is declared fresh, but is not C-contiguous and writable",
+        )
 
 
-def _is_registered(kernel: Kernel[..., Any], registry: Registry) -> bool:
-    """Another kernel of that name must not be checked in this one's place."""
-    try:
-        return registry.kernel(kernel.name, kernel.devices[0], kernel.engine) is kernel
-    except OpcoreError:
-        return False
+def _check_repeats(case: Case, results: list[Any]) -> None:
+    """Run twice in one net, spoiling the first outputs, which a kept constant would show."""
+    workspace = case.workspace()
+    net = workspace.create_net(NetDef(op=[case.definition]))
+    net.run()
+    for name in case.definition.output:
+        value = workspace.blobs[name].value
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            value.fill(1 if value.dtype == bool else 77)
+        del value
+    case.feed(workspace)
+    net.run()
+    for index, again in enumerate(outputs_of(workspace, case.definition)):
+        what = f"{case.name} is declared pure, but in a second run its output {index}"
+        compare(again, results[index], 0, 0, what)
 
 
-def _outputs(workspace: Workspace, definition: OperatorDef) -> list[Any]:
-    blobs = [workspace.blobs[name] for name in definition.output]
-    return [None if blob.is_empty else blob.fetch() for blob in blobs]
+def _check_fresh(case: Case) -> None:
+    """While the first outputs are held, a second run may not use their memory."""
+    workspace = case.workspace()
+    net = workspace.create_net(NetDef(op=[case.definition]))
+    net.run()
+    held = {n: workspace.blobs[n].value for n in case.definition.output if n not in case.inputs}
+    net.run()
+    for name, first in held.items():
+        require(
+            not isinstance(first, np.ndarray)
+            or not np.shares_memory(first, workspace.blobs[name].value),
+            f"{case.name} is declared fresh, but gives the same memory in two runs",
+        )
+
+
+def _check_in_place(case: Case, results: list[Any], rtol: float, atol: float) -> None:
+    for i, name in enumerate(case.definition.input):
+        for o, output in enumerate(case.definition.output):
+            is_free = name and name not in case.definition.output and output not in case.inputs
+            if is_free and has_pair(case.kernel.inplace, i, o):
+                variant, workspace = OperatorDef(), case.workspace()
+                variant.CopyFrom(case.definition)
+                variant.output[o] = name
+                in_place = case.run(variant, workspace)
+                _check_memory(case, variant, workspace)
+                for index, result in enumerate(results):
+                    what = f"with input {i} as output {o}, {case.name}'s output {index}"
+                    if result is not None:
+                        compare(in_place[index], result, rtol, atol, what)
 
 
 def _is_float32(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.dtype == np.float32
-
-
-def _copy(value: Any) -> Any:
-    return value.copy() if isinstance(value, np.ndarray) else value
-
-
-def _require(condition: object, message: str) -> None:
-    if not condition:
-        raise AssertionError(message)
-
-
-def _compare(actual: Any, expected: Any, rtol: float, atol: float, what: str) -> None:
-    """The expected floats may be wider, so that a reference can work in double precision."""
-    if not isinstance(actual, np.ndarray):
-        _require(np.all(actual == expected), f"{what} is {actual!r}, not {expected!r}")
-        return
-    expected = np.asarray(expected)
-    same_kind = actual.dtype.kind == expected.dtype.kind or actual.dtype == object
-    problem = f"{what} is {describe(actual)}, not {describe(expected)}"
-    _require(same_kind and actual.shape == expected.shape, problem)
-    if actual.dtype.kind in "fc":
-        _require(actual.itemsize <= expected.itemsize, problem)
-        np.testing.assert_allclose(actual, expected, rtol, atol, err_msg=f"{what} differs")
-    else:
-        np.testing.assert_array_equal(actual, expected, err_msg=f"{what} differs")

@@ -29,6 +29,15 @@ def _advance(clock: _Clock, other: _Clock) -> None:
         clock[stream] = max(count, clock.get(stream, 0))
 
 
+class _State:
+    def __init__(self, seed: int) -> None:
+        self.lock = threading.RLock()
+        self.host_clock: _Clock = {}
+        self.random = random.Random(seed)
+        # Its attribute `stream` is the calling thread's current one.
+        self.active = threading.local()
+
+
 class _Tensor:
     def __init__(
         self, device: "SimulatedDevice", name: str, content: "Future[Any]", written: _Clock
@@ -43,8 +52,8 @@ class _Tensor:
             self.device.violations.append(f"{reader} reads the output of {self.name} unordered")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        with self.device._lock:
-            self.check_read("the host", self.device._host_clock)
+        with self.device.state.lock:
+            self.check_read("the host", self.device.state.host_clock)
         return np.array(self.content.result(), dtype)
 
 
@@ -61,8 +70,8 @@ class _Event:
 
     def synchronize(self) -> None:
         error = self.passed.result()
-        with self._device._lock:
-            _advance(self._device._host_clock, self.clock)
+        with self._device.state.lock:
+            _advance(self._device.state.host_clock, self.clock)
         if error is not None:
             raise error
 
@@ -78,7 +87,7 @@ class _Stream:
 
     @contextlib.contextmanager
     def activate(self) -> Iterator[None]:
-        active = self._device._active
+        active = self._device.state.active
         outer, active.stream = getattr(active, "stream", None), self
         try:
             yield
@@ -86,11 +95,11 @@ class _Stream:
             active.stream = outer
 
     def record(self) -> _Event:
-        with self._device._lock:
+        with self._device.state.lock:
             return _Event(self._device, self._thread.submit(self._take_error), dict(self._clock))
 
     def wait(self, event: _Event) -> None:
-        with self._device._lock:
+        with self._device.state.lock:
             self._thread.submit(event.passed.result)
             _advance(self._clock, event.clock)
 
@@ -109,14 +118,19 @@ class _Stream:
                 self._error = self._error or error
                 raise
 
-        with device._lock:
-            _advance(self._clock, device._host_clock)
+        with device.state.lock:
+            _advance(self._clock, device.state.host_clock)
             for tensor in tensors:
                 tensor.check_read(name, self._clock)
             self._clock[self] += 1
             device.launches.append((name, *self._numbers))
-            self._last_work = self._thread.submit(work, device._random.uniform(0, device.max_delay))
+            self._last_work = self._thread.submit(
+                work, device.state.random.uniform(0, device.max_delay)
+            )
             return _Tensor(device, name, self._last_work, {self: self._clock[self]})
+
+    def close(self) -> None:
+        self._thread.shutdown()
 
     def _take_error(self) -> Exception | None:
         """As on a GPU, a kernel's error shows only at a later event."""
@@ -146,11 +160,8 @@ class SimulatedDevice:
         self.violations: list[str] = []
         self.launches: list[tuple[str, int, int]] = []
         self._count = count
-        self._random = random.Random(seed)
-        self._lock = threading.RLock()
+        self._state = _State(seed)
         self._streams: dict[tuple[int, int], _Stream] = {}
-        self._host_clock: _Clock = {}
-        self._active = threading.local()
 
         @hookimpl
         def opcore_devices() -> dict[str, SimulatedDevice]:
@@ -164,7 +175,12 @@ class SimulatedDevice:
     def __exit__(self, *error: object) -> None:
         """Ends the streams' threads."""
         for stream in self._streams.values():
-            stream._thread.shutdown()
+            stream.close()
+
+    @property
+    def state(self) -> _State:
+        """Internal: what it shares with its streams, events and tensors."""
+        return self._state
 
     def option(self, device_id: int = 0) -> DeviceOption:
         return DeviceOption(device_type=self.device_type, device_id=device_id)
@@ -175,7 +191,7 @@ class SimulatedDevice:
         """A kernel of one output, which queues a function of NumPy arrays on the current stream."""
 
         def launch(*inputs: Any) -> _Tensor:
-            stream: _Stream = self._active.stream
+            stream: _Stream = self._state.active.stream
             return stream.launch(name, function, inputs)
 
         defaults: KernelOptions = {"devices": (self.name,), "pure": True, "inplace": True}
@@ -183,14 +199,14 @@ class SimulatedDevice:
 
     @property
     def is_idle(self) -> bool:
-        with self._lock:
+        with self._state.lock:
             return all(stream.query() for stream in self._streams.values())
 
     def device_count(self) -> int:
         return self._count
 
     def stream(self, device_id: int, index: int) -> _Stream:
-        with self._lock:
+        with self._state.lock:
             if (device_id, index) not in self._streams:
                 self._streams[device_id, index] = _Stream(self, device_id, index)
             return self._streams[device_id, index]
