@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 SUFFIX = ".opcore.json"
-_FORMAT = 1
+# A manifest with none of these is written in format 1, which the first release reads too.
+_FORMAT_2_FIELDS = ("domain", "version", "stage", "operators")
 Key: TypeAlias = tuple[str, str, str, int, str, str]
 
 
@@ -85,10 +86,8 @@ class Manifest:
     def read(cls, path: Path) -> "Manifest":
         try:
             content = json.loads(path.read_bytes())
-            if content["format"] != _FORMAT:
-                raise ValueError(
-                    f"its format is {content['format']!r}; this opcore reads {_FORMAT}"
-                )
+            if content["format"] not in (1, 2):
+                raise ValueError(f"its format is {content['format']!r}; this opcore reads 1 and 2")
             entries = content["provides"]
             types = map(type, chain.from_iterable(map(dict.values, entries)))
             for name, kind in set(zip(chain.from_iterable(entries), types, strict=True)) - _FIELDS:
@@ -104,11 +103,12 @@ class Manifest:
         """JSON with one offer a line, which keeps differences readable."""
         defaults = Offer._field_defaults
         entries = [
-            json.dumps({key: v for key, v in offer._asdict().items() if v != defaults.get(key)})
+            {key: value for key, value in offer._asdict().items() if value != defaults.get(key)}
             for offer in sorted(self.offers, key=lambda offer: offer.key)
         ]
-        head = json.dumps({"format": _FORMAT, "api": self.api, "requires": self.requires})
-        return head[:-1] + ', "provides": [\n' + ",\n".join(entries) + "\n]}\n"
+        number = 2 if any(key in entry for entry in entries for key in _FORMAT_2_FIELDS) else 1
+        head = json.dumps({"format": number, "api": self.api, "requires": self.requires})
+        return head[:-1] + ', "provides": [\n' + ",\n".join(map(json.dumps, entries)) + "\n]}\n"
 
     def differences(self, actual: "Manifest") -> list[str]:
         """How the library's code departs from this manifest, leaving help texts aside."""
