@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opcore._errors import OpcoreError
-from opcore.proto._dtypes import from_data_type, to_data_type
+from opcore.proto._dtypes import OWN_TYPES, from_data_type, to_data_type
 from opcore.proto._packed import packed_field, packed_values
 from opcore.proto.caffe2_pb2 import TensorProto
 
-# Every other type is stored as int32, and float16 as its bits.
+# Every other type of Caffe2's is stored as int32, and float16 as its bits.
 _FIELDS: dict[int, str] = {
     TensorProto.FLOAT: "float_data",
     TensorProto.DOUBLE: "double_data",
@@ -33,6 +33,10 @@ def make_tensor(array: NDArray[Any], name: str | None = None) -> TensorProto:
     values = array.ravel().view(np.uint16) if array.dtype == np.float16 else array.ravel()
     if data_type == TensorProto.STRING:
         tensor.string_data.extend(map(_as_bytes, values.tolist()))
+    elif data_type in OWN_TYPES:
+        bits = f"u{values.itemsize}"
+        tensor.data_format = TensorProto.FMT_RAW
+        tensor.raw_data = values.view(bits).astype(f"<{bits}", copy=False).tobytes()
     elif values.dtype.kind != "f" and len(values) < _FEW:
         getattr(tensor, field).extend(values.astype(np.int64).tolist())
     else:
@@ -63,6 +67,14 @@ def tensor_value(tensor: TensorProto) -> NDArray[Any]:
 
 def _flat_values(tensor: TensorProto) -> NDArray[Any]:
     dtype = from_data_type(tensor.data_type)
+    if tensor.data_type in OWN_TYPES:
+        if tensor.data_format != TensorProto.FMT_RAW:
+            raise ValueError(f"{dtype} cannot have the data format {tensor.data_format}")
+        bits = f"u{dtype.itemsize}"
+        return np.frombuffer(tensor.raw_data, f"<{bits}").astype(bits).view(dtype)
+    if tensor.data_format == TensorProto.FMT_RAW:
+        # Protobuf gives FLOAT for a data type that it does not know.
+        raise ValueError("its data type needs a later opcore")
     field = _FIELDS.get(tensor.data_type, "int32_data")
     stored = getattr(tensor, field)
     if tensor.data_type == TensorProto.STRING:

@@ -63,6 +63,21 @@ class TensorProto(_message.Message):
         DOUBLE: _ClassVar[TensorProto.DataType]
         ZERO_COLLISION_HASH: _ClassVar[TensorProto.DataType]
         REBATCHING_BUFFER: _ClassVar[TensorProto.DataType]
+        UINT32: _ClassVar[TensorProto.DataType]
+        UINT64: _ClassVar[TensorProto.DataType]
+        BFLOAT16: _ClassVar[TensorProto.DataType]
+        FLOAT8_E3M4: _ClassVar[TensorProto.DataType]
+        FLOAT8_E4M3: _ClassVar[TensorProto.DataType]
+        FLOAT8_E4M3B11FNUZ: _ClassVar[TensorProto.DataType]
+        FLOAT8_E4M3FN: _ClassVar[TensorProto.DataType]
+        FLOAT8_E4M3FNUZ: _ClassVar[TensorProto.DataType]
+        FLOAT8_E5M2: _ClassVar[TensorProto.DataType]
+        FLOAT8_E5M2FNUZ: _ClassVar[TensorProto.DataType]
+        FLOAT8_E5M3FNU: _ClassVar[TensorProto.DataType]
+        FLOAT8_E8M0FNU: _ClassVar[TensorProto.DataType]
+        FLOAT4_E2M1FN: _ClassVar[TensorProto.DataType]
+        INT4: _ClassVar[TensorProto.DataType]
+        UINT4: _ClassVar[TensorProto.DataType]
     UNDEFINED: TensorProto.DataType
     FLOAT: TensorProto.DataType
     INT32: TensorProto.DataType
@@ -78,12 +93,29 @@ class TensorProto(_message.Message):
     DOUBLE: TensorProto.DataType
     ZERO_COLLISION_HASH: TensorProto.DataType
     REBATCHING_BUFFER: TensorProto.DataType
+    UINT32: TensorProto.DataType
+    UINT64: TensorProto.DataType
+    BFLOAT16: TensorProto.DataType
+    FLOAT8_E3M4: TensorProto.DataType
+    FLOAT8_E4M3: TensorProto.DataType
+    FLOAT8_E4M3B11FNUZ: TensorProto.DataType
+    FLOAT8_E4M3FN: TensorProto.DataType
+    FLOAT8_E4M3FNUZ: TensorProto.DataType
+    FLOAT8_E5M2: TensorProto.DataType
+    FLOAT8_E5M2FNUZ: TensorProto.DataType
+    FLOAT8_E5M3FNU: TensorProto.DataType
+    FLOAT8_E8M0FNU: TensorProto.DataType
+    FLOAT4_E2M1FN: TensorProto.DataType
+    INT4: TensorProto.DataType
+    UINT4: TensorProto.DataType
     class SerializationFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         FMT_PROTOBUF: _ClassVar[TensorProto.SerializationFormat]
         FMT_BFLOAT16: _ClassVar[TensorProto.SerializationFormat]
+        FMT_RAW: _ClassVar[TensorProto.SerializationFormat]
     FMT_PROTOBUF: TensorProto.SerializationFormat
     FMT_BFLOAT16: TensorProto.SerializationFormat
+    FMT_RAW: TensorProto.SerializationFormat
     class Segment(_message.Message):
         __slots__ = ("begin", "end")
         BEGIN_FIELD_NUMBER: _ClassVar[int]
