@@ -14,6 +14,7 @@ from opcore.compiler._arguments import parse_arguments
 from opcore.devices._devices import Device
 from opcore.proto import NetDef, OperatorDef
 from opcore.registry._kernel import Kernel
+from opcore.registry._registry import Registry
 from opcore.runtime.concurrency._cancellation import Cancellation
 
 if TYPE_CHECKING:
@@ -90,13 +91,29 @@ class Context:
             raise NetError(f"{kernel.name} is asynchronous, so another kernel cannot call it")
         keywords = parse_arguments(definition, signature, self.workspace.registry.warn_once)
         context = Context(definition, self.device, self._seed, self.workspace, self._current)
-        return prepare_call(kernel, keywords, context)
+        return prepare_call(kernel, keywords, context, self.workspace.registry)
 
 
 def prepare_call(
+    kernel: Kernel[..., Any], keywords: dict[str, Any], context: Context | None, registry: Registry
+) -> Callable[..., Any]:
+    """A kernel as a function of its inputs. A class is instantiated here.
+
+    An array type's `isolate` hides the calling thread's state from the class and from each call.
+    """
+    # `bind_kernel` wraps no blobs, so its kernel's array type need not be in the registry.
+    is_known = kernel.arrays != "numpy" and registry.providers("array type", kernel.arrays)
+    arrays = registry.get("array type", kernel.arrays) if is_known else None
+    isolate = getattr(arrays, "isolate", None)
+    if isolate is None:
+        return _as_function(kernel, keywords, context)
+    call: Callable[..., Any] = isolate(isolate(_as_function)(kernel, keywords, context))
+    return call
+
+
+def _as_function(
     kernel: Kernel[..., Any], keywords: dict[str, Any], context: Context | None
 ) -> Callable[..., Any]:
-    """A kernel as a function of its inputs. A class is instantiated here."""
     call, signature = kernel.function, kernel.signature
     if isinstance(call, type):
         if signature.init_services:

@@ -183,7 +183,7 @@ class Linker:
             option = device_option_of(self._net, definition)
             seed = option.random_seed if option.HasField("random_seed") else None
             context = Context(definition, device, seed, self._workspace, self._current)
-        call = prepare_call(kernel, keywords, context)
+        call = prepare_call(kernel, keywords, context, self._registry)
         if not placement.is_async:
             return bind(call, kernel, inputs, outputs, placement.arrays, device)
         binding = Binding(kernel, inputs, outputs, placement.arrays, device)

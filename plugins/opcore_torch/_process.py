@@ -43,7 +43,8 @@ def survive_fork() -> None:
     if not hasattr(os, "register_at_fork"):
         return
     # A look-up in torch's extension also searches the libraries that it is linked with.
-    end_threads = getattr(ctypes.CDLL(torch._C.__file__), "omp_pause_resource_all", None)
+    extension = ctypes.CDLL(torch._C.__file__)  # noqa: SLF001
+    end_threads = getattr(extension, "omp_pause_resource_all", None)
     if end_threads is None:
         os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
     else:

@@ -28,6 +28,7 @@ def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
         and min(b.shape) > 1
         and (b.is_contiguous() or b.T.is_contiguous())
     ):
-        result: Tensor = torch.ops.mkldnn._linear_pointwise.default(a, b.T, bias, "none", [], "")
+        linear = torch.ops.mkldnn._linear_pointwise.default  # noqa: SLF001
+        result: Tensor = linear(a, b.T, bias, "none", [], "")
         return result
     return torch.mm(a, b) if bias is None else torch.addmm(bias, a, b)

@@ -7,21 +7,29 @@ import numpy as np
 import torch
 
 import opcore
-from opcore_torch import _process
+from opcore_torch import _dtypes, _process, _thread_state
 from opcore_torch._common import OPCORE_REQUIRES as OPCORE_REQUIRES
+from opcore_torch._thread_state import count_dispatch_modes, count_function_modes, default_state
 from opcore_torch.cuda import _transfers
 
 
 class _TorchArrays:
+    """`wrap` and `unwrap` run outside `isolate`, so each hides the modes that would affect it."""
+
     multithreaded = True
+    isolate = staticmethod(_thread_state.isolate)
 
     def wrap(self, value: Any, device: opcore.Device) -> Any:
         _process.match_thread_count()
         if device.type == "cuda":
             return _transfers.bring(value, device.id)
-        if type(value) is not np.ndarray or value.dtype.kind not in _transfers.NUMERIC:
+        if type(value) is not np.ndarray or not _dtypes.torch_has(value.dtype):
             return value
-        tensor = torch.from_numpy(value)
+        if torch.is_inference_mode_enabled() or count_dispatch_modes() or count_function_modes():
+            with default_state():
+                tensor = _dtypes.as_tensor(value)
+        else:
+            tensor = _dtypes.as_tensor(value)
         return tensor if device.type == "cpu" else tensor.to(str(device))
 
     def is_view(self, wrapped: Any, value: Any) -> bool:
@@ -35,16 +43,18 @@ class _TorchArrays:
         if not isinstance(result, torch.Tensor):
             is_array = isinstance(result, np.ndarray | np.number | np.bool_ | int | float | complex)
             return np.array(result, order="C") if is_array else result
-        if result.layout != torch.strided:
-            result = result.to_dense()
-        if shared or not _is_exclusive(result):
-            result = result.detach().clone(memory_format=torch.contiguous_format)
-        if device.type != "cpu":
-            return result.detach()
-        try:
-            return result.numpy(force=True)
-        except TypeError:
-            raise opcore.OperatorError(f"a blob on the CPU cannot hold {result.dtype}") from None
+        if count_dispatch_modes() or count_function_modes():
+            with default_state():
+                return _blob_value(result, device, shared)
+        return _blob_value(result, device, shared)
+
+
+def _blob_value(tensor: torch.Tensor, device: opcore.Device, shared: bool) -> Any:
+    if tensor.layout != torch.strided:
+        tensor = tensor.to_dense()
+    if shared or not _is_exclusive(tensor):
+        tensor = tensor.detach().clone(memory_format=torch.contiguous_format)
+    return _dtypes.as_array(tensor) if device.type == "cpu" else tensor.detach()
 
 
 def _is_exclusive(tensor: torch.Tensor) -> bool:
@@ -58,15 +68,21 @@ def _is_exclusive(tensor: torch.Tensor) -> bool:
 
 
 def _holders(tensor: torch.Tensor) -> tuple[int, ...]:
-    """The references, from C++ and Python, to a tensor, its storage and what it is a view of."""
-    storage, base = tensor.untyped_storage(), tensor._base
-    uses = torch.Tensor._use_count  # type: ignore[attr-defined]
-    counts = uses(tensor), torch._C._storage_Use_Count(storage._cdata), getrefcount(storage)
+    """How many hold a tensor, its storage and what it is a view of.
+
+    The core counts Python's references to the tensor itself, but cannot see behind it. Nor do
+    torch's counts suffice: they are the same whether or not a kernel keeps the Python object of
+    the storage or of the base, as it does in `return self.state.view(-1)`.
+    """
+    storage, base = tensor.untyped_storage(), tensor._base  # noqa: SLF001
+    uses = torch.Tensor._use_count  # type: ignore[attr-defined]  # noqa: SLF001
+    storage_uses = torch._C._storage_Use_Count(storage._cdata)  # noqa: SLF001
+    counts = uses(tensor), storage_uses, getrefcount(storage)
     return counts if base is None else (*counts, uses(base), getrefcount(base))
 
 
 # The counts differ between versions, so they are taken from a new tensor and from a view of one.
-with torch.inference_mode(False):
+with default_state():
     _UNSHARED = {_holders(torch.empty(1)), _holders(torch.empty(1).view(1))}
 
 

@@ -44,6 +44,17 @@ def _overloads(name: str) -> list[TorchOperator]:
     )
 
 
+def _with_dtype(operator: TorchOperator, arguments: dict[str, Any]) -> dict[str, Any]:
+    """A factory such as `ones` makes float32, and not the process's default dtype."""
+    dtype = operator.arguments.get("dtype")
+    if operator.tensors or dtype is None or dtype.is_required or dtype.default is not None:
+        return arguments
+    follows_its_numbers = operator.schema.name in ("aten::arange", "aten::full")
+    if follows_its_numbers and not any(isinstance(each, float) for each in arguments.values()):
+        return arguments
+    return {"dtype": "float32", **arguments}
+
+
 @kernel("ATen", pure=False, inplace=True, gradient=autograd)
 class ATen:
     """Call the torch operator `aten::<operator>`, with the other arguments by its schema.
@@ -71,7 +82,7 @@ class ATen:
         misfits = []
         for overload in [overloads[overload_name]] if overload_name else overloads.values():
             try:
-                self._call = Call(overload, ctx, arguments, input_counts)
+                self._call = Call(overload, ctx, _with_dtype(overload, arguments), input_counts)
             except opcore.NetError as misfit:
                 misfits.append(f"\n  {overload.schema}: {misfit}")
             else:

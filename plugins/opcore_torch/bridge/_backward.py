@@ -76,20 +76,17 @@ class AutogradGradient:
 
     def __call__(self, *blobs: Any) -> tuple[Any, ...]:
         inputs, dys = blobs[: len(self._names)], blobs[len(self._names) :]
-        with torch.inference_mode(False), torch.enable_grad():
-            inputs = tuple(map(_recordable, inputs))
-            leaves = {
-                self._names[index]: inputs[index].detach().requires_grad_()
-                for index in self._wanted
-                if _has_derivatives(inputs[index])
-            }
-            inputs = tuple(map(leaves.get, self._names, inputs))
-            outputs = self._run(inputs)
-            if not self._is_known_to_repeat:
-                self._check_repeats(outputs, self._run(inputs))
-            found = dict(
-                zip(leaves, self._gradients(outputs, dys, [*leaves.values()]), strict=True)
-            )
+        inputs = tuple(map(_recordable, inputs))
+        leaves = {
+            self._names[index]: inputs[index].detach().requires_grad_()
+            for index in self._wanted
+            if _has_derivatives(inputs[index])
+        }
+        inputs = tuple(map(leaves.get, self._names, inputs))
+        outputs = self._run(inputs)
+        if not self._is_known_to_repeat:
+            self._check_repeats(outputs, self._run(inputs))
+        found = dict(zip(leaves, self._gradients(outputs, dys, [*leaves.values()]), strict=True))
         return tuple(
             _or_zeros(found.get(self._names[index]), inputs[index]) for index in self._wanted
         )

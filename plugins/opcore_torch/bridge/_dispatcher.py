@@ -1,7 +1,9 @@
-"""What torch's dispatcher knows of operators. All uses of torch's private names are here.
+"""What torch's dispatcher knows of operators. All the bridge's uses of its private names are here.
 
 An operator's name is as torch spells it: "demo::triple", or "demo::triple.overload".
 """
+
+# ruff: noqa: SLF001
 
 import re
 from typing import Any

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
+import torch
+
 import opcore
 from opcore_torch._autograd import autograd
 from opcore_torch._common import kernel
@@ -41,12 +43,15 @@ def kernel_for(name: str) -> opcore.Kernel[..., Any]:
     least = sum(each.is_one_blob for each in mutated) or int(bool(operator.results) and not is_open)
     function = _dispatcher.custom_function(name)
     summary = function and inspect.getdoc(function)
+    # torch does not say on which input's values a shape depends.
+    is_sized_by_values = torch.Tag.dynamic_output_shape in operator.function.tags
     return kernel(
         name,
         pure=False,
         blocks=None,
         outputs=(least, None if is_open else len(mutated) + len(operator.results)),
         inplace=True,
+        sized_by=tuple(range(len(operator.tensors))) if is_sized_by_values else (),
         updates={index: output for output, index in enumerate(updated)},
         gradient=autograd if not mutated and _dispatcher.is_differentiable(name) else None,
         doc=f"{summary or ''}\n\n{operator.schema}".strip(),

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import torch
 
 import opcore
+from opcore_torch import _thread_state
 
 
 @contextlib.contextmanager
@@ -50,15 +51,13 @@ class Stream:
     @contextlib.contextmanager
     def activate(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
+            stack.enter_context(_thread_state.default_state())
             # Blobs may hold tensors that the caller, or a kernel without a stream, is still making.
             with _late_errors():
                 self._stream.wait_stream(torch.cuda.current_stream(self._device_id))
             stack.enter_context(torch.cuda.stream(self._stream))
-            # These modes are per thread, so they would reach only the chains that the caller runs.
-            if torch.is_autocast_enabled("cuda"):
-                stack.enter_context(torch.autocast("cuda", enabled=False))
-            if torch.is_inference_mode_enabled():
-                stack.enter_context(torch.inference_mode(False))
+            # A stand-in for torch.cuda enters its streams through a mode.
+            stack.enter_context(_thread_state.keeping_function_modes())
             yield
 
     def record(self) -> Event:

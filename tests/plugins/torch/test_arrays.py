@@ -66,6 +66,31 @@ def test_what_the_kernel_keeps_is_copied(view, make):
     assert kept.sum() == 6
 
 
+@pytest.mark.parametrize("view", [lambda x: x, lambda x: x[1], torch.detach, lambda x: x.numpy()])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_kept_input_shows_in_the_counts_that_the_core_reads(arrays, view, dtype):
+    def counts():
+        return sys.getrefcount(x), sys.getrefcount(x.base)
+
+    x = np.ones(6, getattr(pytest.importorskip("ml_dtypes"), dtype, dtype)).reshape(2, 3)
+    before = counts()
+    kept = view(arrays.wrap(x, CPU).view(torch.uint8))
+    assert counts() != before
+    del kept
+    assert counts() == before
+
+
+def test_a_result_is_copied_if_the_kernel_keeps_its_storage():
+    kept = []
+
+    def kernel(x):
+        y = x + 1
+        kept.append(y.untyped_storage())
+        return y
+
+    assert run_kernel(kernel)[1].ctypes.data != kept[0].data_ptr()
+
+
 @pytest.mark.parametrize("view", [lambda x: x.view(6), torch.detach, lambda x: x.numpy()])
 def test_a_result_is_copied_if_the_kernel_keeps_a_view_of_it(view):
     kept = []
@@ -89,7 +114,35 @@ def test_outputs_do_not_share_memory(view):
 
 
 def test_a_type_that_numpy_lacks_is_named():
-    with pytest.raises(opcore.OperatorError, match="bfloat16"):
+    with pytest.raises(opcore.OperatorError, match="bits8"):
+        run_kernel(lambda x: x.view(torch.bits8))
+
+
+ADDED = ["bfloat16", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz"]
+
+
+@pytest.mark.parametrize("name", [*ADDED, "float8_e8m0fnu", "uint32", "uint64"])
+@pytest.mark.parametrize("values", [4, [], [[1, 2, 8]]])
+def test_the_rarer_dtypes_cross_both_ways_without_a_copy(arrays, name, values):
+    x = np.array(values, getattr(pytest.importorskip("ml_dtypes"), name, name))
+    tensor = arrays.wrap(x, CPU)
+    assert (tensor.dtype, tensor.double().tolist()) == (getattr(torch, name), values)
+    assert arrays.is_view(tensor, x)
+    result = tensor.clone()
+    y = arrays.unwrap(result, CPU, False)
+    assert (y.dtype, y.tolist(), y.flags.carray) == (x.dtype, values, True)
+    if x.size:
+        assert (tensor.data_ptr(), result.data_ptr()) == (x.ctypes.data, y.ctypes.data)
+
+
+def test_a_dtype_that_torch_lacks_reaches_the_kernel_as_it_is(arrays):
+    x = np.ones(2, pytest.importorskip("ml_dtypes").float4_e2m1fn)
+    assert arrays.wrap(x, CPU) is x
+
+
+def test_without_ml_dtypes_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+    with pytest.raises(opcore.OperatorError, match=r"(?s)bfloat16.*pip install .ml_dtypes"):
         run_kernel(lambda x: x.bfloat16())
 
 

@@ -10,6 +10,7 @@ import pytest
 
 import opcore
 from opcore.testing import check_op, run_op
+from opcore_torch.bridge._kernels import kernel_for
 
 X = np.array([1.0, -2.0])
 WAYS = {
@@ -145,3 +146,8 @@ def test_a_kernel_of_the_librarys_own_prevails(write, ns):
     own = 'import opcore\nmine = opcore.op("NS::scale")(lambda x: -x)\n'
     opcore.RegisterOpsLibrary(write(own + textwrap.dedent(WAYS["Library"])))
     check_op(f"{ns}::scale", [X], reference=lambda x: -x)
+
+
+@pytest.mark.parametrize(("name", "positions"), [("masked_select", (0, 1)), ("sin", ())])
+def test_an_operator_whose_shape_torch_says_depends_on_values_says_so_too(name, positions):
+    assert kernel_for(f"aten::{name}").sized_by == positions
