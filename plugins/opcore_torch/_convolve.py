@@ -6,8 +6,9 @@ from typing import TypeAlias
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
+from opcore_torch import _by_definition
+from opcore_torch._by_definition import pad_ends, patches
 from opcore_torch._geometry import Axis
 from opcore_torch._products import product, suits_onednn
 
@@ -25,8 +26,9 @@ def convolve(x: Tensor, w: Tensor, b: Tensor | None, axes: Sequence[Axis], group
         sizes = [axis.windows for axis in axes]
         if not x.is_contiguous():
             return _as_image(product(pixels.T, w.flatten(1).T, b).T, len(x), sizes)
-        y = product(w.flatten(1), pixels)
-        return _as_image(y if b is None else y.add_(b[:, None]), len(x), sizes)
+        return _add_bias(_as_image(product(w.flatten(1), pixels), len(x), sizes), b)
+    if any(axis.head > 0 for axis in axes) and not _is_finite(w):
+        return _add_bias(_by_definition.convolve(x, w, axes, group), b)
     x, padding = pad_unevenness(x, axes)
     stride, dilation = [axis.stride for axis in axes], [axis.dilation for axis in axes]
     # For small images torch would choose a slower method of its own.
@@ -40,6 +42,9 @@ def convolve_backward(
 ) -> Gradients:
     if group == 1 and _is_one_product(x, axes):
         return _product_backward(dy, x, w, axes, wants_dx)
+    if _has_gaps(axes) and not (_is_finite(dy) and _is_finite(w)):
+        dx = _by_definition.convolve_transposed(dy, w, axes, group) if wants_dx else None
+        return dx, _by_definition.filter_gradient(dy, x, w, axes, group)
     padded, padding = pad_unevenness(x, axes)
     windows = len(x) * math.prod(axis.windows for axis in axes)
     unfolds = group == 1 and x.is_cpu and x.is_contiguous() and 0 < windows <= _FEW_WINDOWS
@@ -47,27 +52,28 @@ def convolve_backward(
     wanted = wants_dx and not by_phases, not unfolds
     dx, dw = _backward(dy, padded, w, axes, padding, group, False, wanted)
     if unfolds:
-        dw = product(_as_matrix(dy), _patches(x, axes).T).view(w.shape)
+        dw = product(_as_matrix(dy), patches(x, axes).T).view(w.shape)
     if by_phases:
         dx = _input_gradient_by_phases(dy, w, axes)
     elif dx is not None and padded is not x:
-        dx = _pad(dx, [(p - a.head, p - a.tail) for p, a in zip(padding, axes, strict=True)])
+        dx = pad_ends(dx, [(p - a.head, p - a.tail) for p, a in zip(padding, axes, strict=True)])
     return dx, dw
 
 
 def convolve_transposed(
     x: Tensor, w: Tensor, b: Tensor | None, axes: Sequence[Axis], group: int
 ) -> Tensor:
+    if _has_gaps(axes) and not _is_finite(w):
+        return _add_bias(_by_definition.convolve_transposed(x, w, axes, group), b)
     stride, zeros, ones = [axis.stride for axis in axes], [0] * len(axes), [1] * len(axes)
     y = torch.convolution(x, w, None, stride, zeros, ones, True, zeros, group)
-    y = _pad(y, [(-axis.head, -axis.tail) for axis in axes])
-    return y if b is None else y.add_(b.view(-1, *ones))
+    return _add_bias(pad_ends(y, [(-axis.head, -axis.tail) for axis in axes]), b)
 
 
 def convolve_transposed_backward(
     dy: Tensor, x: Tensor, w: Tensor, axes: Sequence[Axis], group: int, wants_dx: bool
 ) -> Gradients:
-    dy = _pad(dy, [(axis.head, axis.tail) for axis in axes])
+    dy = pad_ends(dy, [(axis.head, axis.tail) for axis in axes])
     return _backward(dy, x, w, axes, [0] * len(axes), group, True, (wants_dx, True))
 
 
@@ -89,20 +95,24 @@ def _backward(
     return dx if wanted[0] else None, dw
 
 
-def _pad(x: Tensor, ends: list[tuple[int, int]]) -> Tensor:
-    amounts = [amount for pair in reversed(ends) for amount in pair]
-    if not any(amounts):
-        return x
-    # Cropping comes last, since it may take more than there was at first.
-    if min(amounts) < 0 < max(amounts):
-        return pad(pad(x, [max(n, 0) for n in amounts]), [min(n, 0) for n in amounts])
-    return pad(x, amounts)
+def _add_bias(y: Tensor, b: Tensor | None) -> Tensor:
+    return y if b is None else y.add_(b.view(-1, *[1] * (y.ndim - 2)))
+
+
+def _has_gaps(axes: Sequence[Axis]) -> bool:
+    """Whether a fast method may skip the zeros of padding, or put in zeros between the strides."""
+    return any(axis.head > 0 or axis.stride > 1 for axis in axes)
+
+
+def _is_finite(x: Tensor) -> bool:
+    """One quick pass. A sum that overflows only costs time. Asking a GPU would stall its stream."""
+    return not x.is_cpu or math.isfinite(x.detach().sum().item())
 
 
 def pad_unevenness(x: Tensor, axes: Sequence[Axis]) -> tuple[Tensor, list[int]]:
     """torch pads both ends alike. Returns the input with the excess added, and what is left."""
     even = [max(min(axis.head, axis.tail), 0) for axis in axes]
-    return _pad(x, [(a.head - p, a.tail - p) for p, a in zip(even, axes, strict=True)]), even
+    return pad_ends(x, [(a.head - p, a.tail - p) for p, a in zip(even, axes, strict=True)]), even
 
 
 def _is_one_product(x: Tensor, axes: Sequence[Axis]) -> bool:
@@ -140,7 +150,7 @@ def _input_gradient_by_phases(dy: Tensor, w: Tensor, axes: Sequence[Axis]) -> Te
 
     Computing the phases as channels fills the vectors that a few channels would leave empty.
     """
-    w = _pad(w, [(0, -axis.kernel % axis.stride) for axis in axes])
+    w = pad_ends(w, [(0, -axis.kernel % axis.stride) for axis in axes])
     (filters, channels), down, across = w.shape[:2], axes[0].stride, axes[1].stride
     taps = w.shape[2] // down, w.shape[3] // across
     w = w.reshape(filters, channels, taps[0], down, taps[1], across).flip(2, 4)
@@ -148,7 +158,7 @@ def _input_gradient_by_phases(dy: Tensor, w: Tensor, axes: Sequence[Axis]) -> Te
     phases = torch.mkldnn_convolution(dy, w, None, [n - 1 for n in taps], [1, 1], [1, 1], 1)
     dx = torch.unflatten(phases, 1, (channels, down, across)).permute(0, 1, 4, 2, 5, 3)
     dx = dx.flatten(4).flatten(2, 3)
-    return _pad(
+    return pad_ends(
         dx, [(-a.head, a.head + a.size - n) for a, n in zip(axes, dx.shape[2:], strict=True)]
     )
 
@@ -164,13 +174,3 @@ def _as_matrix(image: Tensor) -> Tensor:
 
 def _as_image(matrix: Tensor, batch: int, sizes: Sequence[int]) -> Tensor:
     return matrix.view(-1, batch, *sizes).transpose(0, 1)
-
-
-def _patches(x: Tensor, axes: Sequence[Axis]) -> Tensor:
-    """A column for each window."""
-    x = _pad(x, [(axis.head, axis.tail) for axis in axes])
-    for dim, axis in enumerate(axes, 2):
-        span = (axis.kernel - 1) * axis.dilation + 1
-        x = x.unfold(dim, span, axis.stride)[..., :: axis.dilation]
-    places, offsets = range(2, 2 + len(axes)), range(2 + len(axes), x.ndim)
-    return x.permute(1, *offsets, 0, *places).flatten(0, len(axes)).flatten(1)

@@ -1,12 +1,13 @@
 """Convolution and transposed convolution, over one to three dimensions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, Unpack
 
 from torch import Tensor
 
 import opcore
-from opcore_numpy.kit import FLOATS, require_dtype, require_shape
+from opcore_numpy.kit import FLOATS, Arguments, Types, require_dtype, require_shape
 from opcore_torch import _convolve, _geometry
 from opcore_torch._common import OPCORE_REQUIRES as OPCORE_REQUIRES
 from opcore_torch._common import kernel
@@ -38,7 +39,13 @@ class _Convolution:
     def __init__(self, *, ctx: opcore.Context, **arguments: Unpack[ConvArguments]) -> None:
         self._read(ctx, arguments)
 
-    def _read(self, ctx: opcore.Context, arguments: Mapping[str, Any]) -> None:
+    def result_type(self, x: Any, w: Any, b: Any = None) -> opcore.TensorType:
+        """The checks read only shapes and dtypes, so they take types as well as tensors."""
+        self._check(x, w, b)
+        _, channels, sizes = self._fit(x, w)
+        return opcore.TensorType(self._shape(x.shape[0], channels, sizes), x.dtype)
+
+    def _read(self, ctx: opcore.Context, arguments: Arguments) -> None:
         self._window = _geometry.read_window(arguments)
         self._group: int = arguments.get("group", 1)
         self._has_bias = not arguments.get("no_bias")
@@ -66,16 +73,18 @@ class _Convolution:
     def _fit(self, x: Tensor, w: Tensor) -> tuple[Sequence[Axis], int, list[int]]:
         """The windows, and the output's channels and sizes."""
         axes = _geometry.place(self._window, x.shape)
-        self._in_groups("filters", len(w))
+        self._in_groups("filters", w.shape[0])
         depth = self._in_groups("channels", self._channels(x))
-        require_shape("the filter", w, self._shape(len(w), depth, [axis.kernel for axis in axes]))
-        return axes, len(w), [axis.windows for axis in axes]
+        require_shape(
+            "the filter", w, self._shape(w.shape[0], depth, [axis.kernel for axis in axes])
+        )
+        return axes, w.shape[0], [axis.windows for axis in axes]
 
     def _check(
         self, x: Tensor, w: Tensor, b: Tensor | None = None, dy: Tensor | None = None
     ) -> Sequence[Axis]:
         require_dtype(FLOATS, x, w, *(each for each in (b, dy) if each is not None))
-        if not 3 <= x.ndim == w.ndim <= 5:
+        if not 3 <= len(x.shape) == len(w.shape) <= 5:
             raise opcore.OperatorError("the input and the filter must both have 3, 4 or 5 axes")
         axes, channels, sizes = self._fit(x, w)
         if b is not None:
@@ -144,10 +153,20 @@ def _gradient(g: opcore.Backward) -> None:
     g.add(f"{g.forward.type}Gradient", [*g.x[:2], g.dy(0)], gradients, **arguments)
 
 
-_NAMES = ("Conv", "Conv1D", "Conv2D", "Conv3D")
+def _declare(
+    name: str, computes: str, forward: Any, backward: type[_ConvGradient]
+) -> list[opcore.Kernel[..., Any]]:
+    def types(inputs: Types, arguments: Arguments) -> Types:
+        return [forward(ctx=SimpleNamespace(num_outputs=1), **arguments).result_type(*inputs)]
+
+    return [
+        kernel(name, gradient=_gradient, computes=computes, shape=types, thread_safe=True)(forward),
+        kernel(f"{name}Gradient", outputs=(1, 3), thread_safe=True)(backward),
+    ]
+
+
 _KERNELS = [
-    *(kernel(name, gradient=_gradient, computes="Conv")(_Conv) for name in _NAMES),
-    *(kernel(f"{name}Gradient", outputs=(1, 3))(_ConvGradient) for name in _NAMES),
-    kernel("ConvTranspose", gradient=_gradient)(_ConvTranspose),
-    kernel("ConvTransposeGradient", outputs=(1, 3))(_ConvTransposeGradient),
-]
+    declared
+    for name in ("Conv", "Conv1D", "Conv2D", "Conv3D")
+    for declared in _declare(name, "Conv", _Conv, _ConvGradient)
+] + _declare("ConvTranspose", "ConvTranspose", _ConvTranspose, _ConvTransposeGradient)

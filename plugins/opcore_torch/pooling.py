@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import Unpack
+from typing import Any, Unpack
 
 import torch
 from torch import Tensor
@@ -33,6 +33,13 @@ def _place(window: Window, shape: tuple[int, ...]) -> tuple[tuple[int, Axis], ..
     return tuple(enumerate(axes, 1 if window.channels_last else 2))
 
 
+def _pooled_shape(shape: tuple[int, ...], axes: tuple[tuple[int, Axis], ...]) -> tuple[int, ...]:
+    sizes = list(shape)
+    for dim, axis in axes:
+        sizes[dim] = axis.windows
+    return tuple(sizes)
+
+
 class _Pooling:
     def __init__(
         self, *, count_include_pad: bool = False, **window: Unpack[DilatedWindowArguments]
@@ -42,14 +49,15 @@ class _Pooling:
         if largest(self._window.dilation) > 1:
             raise opcore.OperatorError("pooling takes no dilation")
 
+    def result_type(self, x: Any) -> opcore.TensorType:
+        """The checks read only shapes and dtypes, so they take a type as well as a tensor."""
+        return opcore.TensorType(_pooled_shape(x.shape, self._axes(x)), x.dtype)
+
     def _axes(self, x: Tensor, **pooled: Tensor) -> tuple[tuple[int, Axis], ...]:
         require_dtype(FLOATS, x, *pooled.values())
         axes = _place(self._window, x.shape)
-        shape = list(x.shape)
-        for dim, axis in axes:
-            shape[dim] = axis.windows
         for name, tensor in pooled.items():
-            require_shape(name, tensor, tuple(shape))
+            require_shape(name, tensor, _pooled_shape(x.shape, axes))
         return axes
 
     def _divisor(self, x: Tensor, axes: tuple[tuple[int, Axis], ...]) -> Tensor | int:
@@ -146,8 +154,14 @@ def _declare(
 ) -> list[opcore.Kernel[..., _Pooling]]:
     name = family + rank
     return [
-        kernel(name, gradient=f"{name}Gradient(x0, y0, dy0) -> dx0", computes=family)(forward),
-        kernel(f"{name}Gradient")(backward),
+        kernel(
+            name,
+            gradient=f"{name}Gradient(x0, y0, dy0) -> dx0",
+            computes=family,
+            shape=lambda inputs, arguments: [forward(**arguments).result_type(*inputs)],
+            thread_safe=True,
+        )(forward),
+        kernel(f"{name}Gradient", thread_safe=True)(backward),
     ]
 
 

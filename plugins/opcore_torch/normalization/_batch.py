@@ -32,10 +32,23 @@ def _variance(inverse_std: Tensor, epsilon: float) -> Tensor:
 
 def _train(x: Tensor, scale: Tensor, bias: Tensor, eps: float) -> tuple[Tensor, Tensor, Tensor]:
     """The result, the mean and 1 / std."""
+    if not eps:
+        # For a constant channel torch's batch norm would give 1 / std as 0, and not as infinite.
+        var, mean = torch.var_mean(x, (0, 2), correction=0)
+        return _apply(x, scale, bias, mean, var, eps), mean, var.rsqrt()
+    if x.is_cpu and x.shape[2] >= _LARGE_PLANE:
+        y, mean, inverse_std = _train_by_planes(x, scale, bias, eps)
+        # The two methods disagree on infinite values, and on variances beyond the dtype's range.
+        if math.isfinite(inverse_std.log().sum().item()):
+            return y, mean, inverse_std
+    return torch.native_batch_norm(x, scale, bias, None, None, True, 0.0, eps)
+
+
+def _train_by_planes(
+    x: Tensor, scale: Tensor, bias: Tensor, eps: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """On the CPU, torch's group norm has vectorised statistics, and its batch norm has not."""
     samples, channels, places = x.shape
-    if not x.is_cpu or places < _LARGE_PLANE:
-        return torch.native_batch_norm(x, scale, bias, None, None, True, 0.0, eps)
-    # On the CPU, torch's group norm has vectorised statistics, and its batch norm has not.
     y, means, inverse_stds = torch.native_group_norm(
         x, scale, bias, samples, channels, places, channels, eps
     )
@@ -109,7 +122,7 @@ def spatial_bn(
     else:
         y, new_mean, inverse_std = _train(planes, scale, bias, epsilon)
         new_var = _variance(inverse_std, epsilon)
-    old_mean.lerp_(new_mean, 1 - momentum)
+    old_mean.mul_(momentum).add_(new_mean, alpha=1 - momentum)
     old_var.mul_(momentum).add_(new_var, alpha=(1 - momentum) * count / max(count - 1, 1))
     return y.view(x.shape), mean, var, new_mean, inverse_std
 

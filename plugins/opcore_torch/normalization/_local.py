@@ -36,12 +36,14 @@ class _LocalResponse:
 
     def _factor(self, scale: Tensor) -> Tensor:
         # Nearly every net has this exponent, and two roots cost far less than a general power.
-        if self._beta == 0.75:
-            return scale.sqrt().mul_(scale).rsqrt_()
+        # Taken in this order, nothing overflows. They would make NaN of -0.0 and of -inf.
+        if self._beta == 0.75 and self._weight >= 0:
+            inverse_root = scale.rsqrt()
+            return inverse_root.sqrt().mul_(inverse_root)
         return scale.pow(-self._beta)
 
 
-@kernel("LRN", outputs=(1, 2), gradient="LRNGradient(x0, y0, dy0) -> dx0")
+@kernel("LRN", outputs=(1, 2), thread_safe=True, gradient="LRNGradient(x0, y0, dy0) -> dx0")
 class LRN(_LocalResponse):
     """x / scale ** beta, where scale is bias + alpha * the mean square of `size` near channels."""
 
@@ -51,7 +53,7 @@ class LRN(_LocalResponse):
         return self._factor(scale).mul_(x), scale
 
 
-@kernel("LRNGradient")
+@kernel("LRNGradient", thread_safe=True)
 class LRNGradient(_LocalResponse):
     """The gradient of LRN's input."""
 
