@@ -43,8 +43,16 @@ from opcore.frontend._steps import ExecutionStep as ExecutionStep
 from opcore.frontend._steps import Plan as Plan
 from opcore.frontend._steps import execution_step as execution_step
 from opcore.frontend._steps import to_execution_step as to_execution_step
+from opcore.graph._graph import Graph as Graph
+from opcore.graph._nodes import Node as Node
+from opcore.graph._nodes import Value as Value
+from opcore.graph._patterns import Pattern as Pattern
 from opcore.graph._types import TensorType as TensorType
 from opcore.graph._uses import boundary as boundary
+from opcore.models._model import Model as Model
+from opcore.models._model import load as load
+from opcore.models._model_passes import LoadedNet as LoadedNet
+from opcore.models._model_passes import Rewrite as Rewrite
 from opcore.registry._calls import GetImportedOpsLibraries as GetImportedOpsLibraries
 from opcore.registry._calls import InitOpsLibrary as InitOpsLibrary
 from opcore.registry._calls import IsOperator as IsOperator
@@ -68,23 +76,20 @@ from opcore.registry._kernel import op as op
 from opcore.registry._pass import Pass as Pass
 from opcore.registry._registry import Registry as Registry
 from opcore.registry._registry import default_registry as default_registry
-from opcore.runtime._context import Context as Context
-from opcore.runtime._late_passes import BoundOperator as BoundOperator
-from opcore.runtime._late_passes import Fusion as Fusion
+from opcore.runtime._workspace import Context as Context
 from opcore.runtime._workspace import Workspace as Workspace
 from opcore.runtime.blobs._blob import Blob as Blob
+from opcore.runtime.blobs._buffers import PlannedBuffers as PlannedBuffers
 from opcore.runtime.concurrency._cancellation import Cancellation as Cancellation
 from opcore.runtime.concurrency._events import Event as Event
 from opcore.runtime.concurrency._events import EventStatus as EventStatus
 from opcore.runtime.concurrency._handle import RunHandle as RunHandle
+from opcore.runtime.executor._hot_passes import BoundOperator as BoundOperator
+from opcore.runtime.executor._hot_passes import Fusion as Fusion
 from opcore.runtime.executor._net import CompiledNet as CompiledNet
 from opcore.runtime.observers._observers import Observer as Observer
 from opcore.runtime.observers._observers import OperatorInfo as OperatorInfo
 from opcore.runtime.observers._profiling import Profiler as Profiler
 from opcore.runtime.observers._tracing import Tracer as Tracer
-from opcore.storage._model import Model as Model
-from opcore.storage._model import load as load
-from opcore.storage._model_passes import LoadedNet as LoadedNet
-from opcore.storage._model_passes import Rewrite as Rewrite
 
 __version__: str

@@ -38,6 +38,11 @@ def operator(text, **keywords):
     return opcore.CreateOperator(kind, inputs, outputs.split(), **keywords)
 
 
+def operator_types(model):
+    """What a loaded model runs, once its passes are done."""
+    return " ".join(each.definition.type for each in model.net.executor.frame.program.instructions)
+
+
 def run_python(script, **options):
     """Run a script in a new interpreter, and return what it printed."""
     command = [sys.executable, "-c", textwrap.dedent(script)]

@@ -1,4 +1,5 @@
-"""Random nets on two devices, with in-place, asynchronous and failing operators.
+"""Random nets on two devices, with in-place, asynchronous and failing operators, aliases, inner
+nets, kernels that keep their inputs, special values, and two passes of a third party.
 
 The property test runs a few hundred of them, and tools/soak.py as many as you like.
 """
@@ -19,6 +20,9 @@ NAMES = [f"b{number}" for number in range(6)]
 SIZE = 300  # Large enough for buffers to be reused.
 
 
+SPECIAL = np.float32([np.nan, np.inf, -np.inf, -0.0, 1e-42])
+
+
 class Planted(Exception):
     pass
 
@@ -32,6 +36,36 @@ def explode(*inputs):
     raise Planted
 
 
+def view_or_fail(a, b, *, fails: bool = False):
+    return explode() if fails else a
+
+
+def unbuffer(graph):
+    """Both kernels compute the same."""
+
+    def plain(graph, node):
+        return [graph.node("Pure", node.inputs, node.outputs, like=node, **node.arguments)]
+
+    is_buffered = opcore.Pattern(lambda node: node.definition.type == "Buffered")
+    graph.rewrite([(is_buffered, plain)])
+
+
+def unblock(net):
+    for operator in net.op:
+        operator.type = "Buffered" if operator.type == "Blocking" else operator.type
+    return net
+
+
+@opcore.hookimpl
+def opcore_passes():
+    return {"unbuffer": opcore.Pass(unbuffer, exact=True)}
+
+
+@opcore.hookimpl
+def opcore_graph_passes():
+    return {"unblock": unblock}
+
+
 class Bench:
     """A registry of the operators that random nets use, which counts those that are running."""
 
@@ -40,6 +74,10 @@ class Bench:
         self.running = set()
         self.registry = opcore.Registry(discover=False)
         self.registry.set_error_handler("raise")
+        self.registry.register("opcore_numpy.control")
+        self.registry.register("opcore_passes.simplification")
+        # Each array that a kernel has kept, with the bytes that it had then.
+        self.kept = []
 
         @contextlib.contextmanager
         def counted():
@@ -63,6 +101,13 @@ class Bench:
         def view(a, b, *, fails: bool = False):
             return explode() if fails else np.asarray(a)[::1]
 
+        def keeper(a, b, *, fails: bool = False):
+            self.kept += [(each, each.tobytes()) for each in (a, b[1:])]
+            return plain(a, b, fails=fails)
+
+        def updater(a, b, *, fails: bool = False):
+            a[...] = plain(a, b, fails=fails)
+
         def noisy(a, b, *, fails: bool = False, ctx):
             return plain(a, b, fails=fails) + ctx.rng.random(SIZE, np.float32)
 
@@ -83,6 +128,11 @@ class Bench:
             opcore.op("Noisy", blocks=False, inplace=True)(noisy),
             opcore.op("Coroutine", inplace=True)(coroutine),
             opcore.op("Callback", inplace=True)(callback),
+            opcore.op("Keeper", blocks=False, inplace=True)(keeper),
+            opcore.op("Updater", pure=True, updates={0: 0})(updater),
+            opcore.op("Share", pure=True, inplace=True, aliases={0: 0})(view_or_fail),
+            opcore_passes,
+            opcore_graph_passes,
             device.hook,
             device.kernel("Streamed", mix),
             device.kernel("StreamedFailure", explode),
@@ -95,11 +145,13 @@ class Bench:
                 ["Pure", "Buffered", "Blocking", "Coroutine", "Callback"],
                 ["Pure", "Streamed", "Streamed", "Streamed"],
                 ["Pure", "Buffered", "View", "Blocking", "Coroutine", "Callback", "Streamed"],
+                ["Pure", "Buffered", "Buffered", "Keeper", "Updater", "Share", "If"],
+                ["Buffered", "Blocking", "Coroutine", "Keeper", "Updater", "Share", "If"],
             ]
         )
         count = rng.randint(1, 24)
         failing = rng.randrange(count) if fails else None
-        net = NetDef(name="random", external_input=NAMES, external_output=NAMES)
+        net = NetDef(name="random", external_input=[*NAMES, "yes"], external_output=NAMES)
         for index in range(count):
             kind = rng.choice(kinds)
             place = opcore.DeviceOption(
@@ -111,6 +163,11 @@ class Bench:
                 kind, arguments = "StreamedFailure" if arguments else kind, {}
             control = [rng.choice(NAMES)] if rng.random() < 0.1 else None
             inputs, output = rng.choices(NAMES, k=2), rng.choice(NAMES)
+            output = inputs[0] if kind == "Updater" else output
+            if kind == "If":
+                inner = rng.choice(["Buffered", "Keeper", "Share"])
+                branch = NetDef(op=[opcore.CreateOperator(inner, inputs, output, **arguments)])
+                inputs, output, arguments = ["yes"], [], {"then_net": branch}
             net.op.append(
                 opcore.CreateOperator(
                     kind, inputs, output, control_input=control, device_option=place, **arguments
@@ -118,11 +175,15 @@ class Bench:
             )
         return net
 
-    def outcome(self, net, runs, **options):
+    def outcome(self, net, runs, earlier, **options):
         workspace = opcore.Workspace(registry=self.registry)
         for seed, name in enumerate(NAMES):
-            workspace.feed_blob(name, np.random.default_rng(seed).random(SIZE, np.float32))
+            values = np.random.default_rng(seed).random(SIZE, np.float32)
+            values[seed * 5 : seed * 5 + 5] = SPECIAL
+            workspace.feed_blob(name, values)
+        workspace.feed_blob("yes", [True])
         compiled = workspace.create_net(net, **options)
+        workspace.run(earlier)
         failures = 0
         for _ in range(runs):
             try:
@@ -132,6 +193,9 @@ class Bench:
             assert not self.running, "an operator outlived its run"
             assert self.device.is_idle, "a stream outlived its run"
         assert not self.device.violations, self.device.violations
+        while self.kept:
+            array, then = self.kept.pop()
+            assert array.tobytes() == then, "an array changed after a kernel had kept it"
         return failures or [workspace.fetch_blob(name).tobytes() for name in NAMES]
 
     def check(self, seed, runs=2):
@@ -139,7 +203,11 @@ class Bench:
         rng = random.Random(seed)
         fails = rng.random() < 0.3
         net = self.random_net(rng, fails)
-        expected = runs if fails else self.outcome(net, runs, type="simple")
+        # Another net may have made aliases, though not of what lies on a device.
+        earlier = NetDef(name="earlier")
+        if not any(op.type.startswith("Streamed") for op in net.op) and rng.random() < 0.3:
+            earlier.op.add(type="Share", input=rng.choices(NAMES, k=2), output=[rng.choice(NAMES)])
+        expected = runs if fails else self.outcome(net, runs, earlier, type="simple")
         assert fails or isinstance(expected, list)
         for net_type in NET_TYPES:
             options = {
@@ -151,8 +219,12 @@ class Bench:
                 "inference_mode": rng.random() < 0.2,
                 "depth_first": rng.random() < 0.2,
                 "root_tasks_inline": rng.random() < 0.2,
+                "passes": rng.sample(["unblock", "unbuffer", "dead-code"], rng.randint(0, 3)),
             }
-            assert self.outcome(net, runs, **options) == expected, f"seed {seed}, {options}"
+            if fails:
+                options["passes"] = [name for name in options["passes"] if name != "dead-code"]
+            found = self.outcome(net, runs, earlier, **options)
+            assert found == expected, f"seed {seed}, {options}"
         return runs * len(NET_TYPES)
 
 

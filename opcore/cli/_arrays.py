@@ -28,7 +28,7 @@ def read_inputs(argument: str, model: opcore.Model) -> dict[str, Any]:
     arrays = _read_arrays(path)
     if name in arrays and name:
         return {name: arrays[name]}
-    known = {key: array for key, array in arrays.items() if key in model._feedable}
+    known = {key: array for key, array in arrays.items() if key in model.feedable}
     if known and not name:
         if others := [key for key in arrays if key not in known]:
             warn(f"the net does not read {', '.join(map(repr, others))} of {path!r}")
@@ -48,7 +48,7 @@ def _needed(names: Sequence[str]) -> str:
 
 
 def _which_hint(model: opcore.Model, form: str) -> str:
-    return model._weights_hint(model.inputs) or f"Say which is meant, as in {form}."
+    return model.weights_hint(model.inputs) or f"Say which is meant, as in {form}."
 
 
 def _read_arrays(path: str) -> dict[str, Any]:

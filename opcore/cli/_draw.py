@@ -23,8 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from opcore.models._files import find_parts
     from opcore.storage._database import Database
-    from opcore.storage._model_files import find_parts
     from opcore.storage._predictors import read_predictor
 
     refuse_to_replace(arguments.output, [arguments.net])

@@ -4,11 +4,13 @@ import argparse
 import json
 from typing import Any
 
+import opcore
 from opcore.cli._shell import add_model_arguments, print_table, printable, weights_of
 
 HELP = "show a net's inputs, outputs, parameters, operators and needs, without running it"
 EXAMPLES = """opcore inspect predict_net.pb
 opcore inspect predict_net.pb init_net.pb
+opcore inspect model_folder --optimized
 opcore inspect model_folder --json"""
 _MOST_ROWS = 20
 
@@ -17,6 +19,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_model_arguments(parser)
     add("--all", action="store_true", help=f"show more than {_MOST_ROWS} rows of blobs and chains")
+    add(
+        "--optimized",
+        action="store_true",
+        help="load the model, which runs its init net, and show what each pass does to it",
+    )
     add("--json", action="store_true", help="print all of it as JSON")
 
 
@@ -24,6 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
     from opcore.cli._survey import survey
 
     facts = survey(arguments.net, weights_of(arguments))
+    if arguments.optimized:
+        facts["passes"] = opcore.load(arguments.net, weights_of(arguments)).explain().splitlines()
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return 0
@@ -48,6 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
     _section(("Library to load", "State", ""), libraries, None)
     lacking = ", ".join(map(printable, facts["lacking"]))
     print(f"\nLacking: {lacking}" if lacking else "\nNo operator is lacking.")
+    if arguments.optimized:
+        print("", *map(printable, facts["passes"]), sep="\n")
     return 0
 
 

@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
             # The failed run may have changed the net's state.
             model = _load(arguments, tracer)
             outputs = model(inputs)
-        for name, filler in model._prefilled.items():
+        for name, filler in model.prefilled.items():
             warn(f"{name!r} was not given, so it is the init net's {filler}")
         if arguments.output:
             save_arrays(arguments.output, outputs)

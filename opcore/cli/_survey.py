@@ -8,20 +8,21 @@ import numpy as np
 
 from opcore._errors import OpcoreError
 from opcore.compiler._options import ExecutorOptions
-from opcore.compiler._resolution import Resolver
-from opcore.devices._devices import CPU, Device, device_of
+from opcore.compiler._resolution import Request, Resolver, on_cpu
+from opcore.devices._devices import Device, device_of
 from opcore.graph._outline import outline
 from opcore.graph._uses import all_operators, device_option_of
-from opcore.proto import NetDef, TensorProto, from_data_type, to_data_type
+from opcore.models._files import find_parts
+from opcore.models._inputs import likely_inputs, needed_blobs, outputs_of
+from opcore.proto import NetDef, OperatorDef, TensorProto, from_data_type, to_data_type
 from opcore.registry._catalogue import describe_library
 from opcore.registry._library import Library
+from opcore.registry._manifest import Offer
 from opcore.registry._registry import Registry
 from opcore.registry._shelf import Provider
 from opcore.runtime._workspace import Workspace
 from opcore.storage._checkpoints import load_blobs
 from opcore.storage._database import Database
-from opcore.storage._model_files import find_parts
-from opcore.storage._model_inputs import likely_inputs, needed_blobs, outputs_of
 from opcore.storage._predictors import KEYS, read_predictor
 
 _FILLED_TYPES = {
@@ -114,13 +115,14 @@ def _operators(
     libraries: dict[str, Library] = {}
     for each in (net, *inits):
         uses = Counter(
-            (op.type, op.engine, device_of(device_option_of(each, op), registry))
+            (op.type, op.domain, op.op_version, op.engine, _device(each, op, registry))
             for op in all_operators(each.op)
         )
-        resolver = Resolver(registry, ExecutorOptions())
-        resolver.prefer_array_types_of({(name, device) for name, _, device in uses})
-        for (name, engine, device), count in uses.most_common():
-            chosen = _provider(resolver, registry, name, engine, device)
+        resolver = Resolver(each, registry, ExecutorOptions())
+        resolver.prefer_array_types_of(uses)
+        for request, count in uses.most_common():
+            name, device = "/".join(filter(None, request[1::-1])), request[-1]
+            chosen = _provider(resolver, request)
             blank = {
                 "type": name,
                 "count": 0,
@@ -136,21 +138,31 @@ def _operators(
             ]
             wanted += [("model pass", name)] * (each is net and device.type == "cpu")
             others = [p for key in wanted for p in registry.providers(*key)]
+            if each is net:
+                passes = registry.known_providers("pass")
+                others += [p for p in passes if _runs_at_load(p.offer, request[0])]
             libraries |= {p.library.name: p.library for p in (chosen, *others) if p}
     return list(rows.values()), [libraries[name] for name in sorted(libraries)]
 
 
-def _provider(
-    resolver: Resolver, registry: Registry, name: str, engine: str, device: Device
-) -> Provider | None:
-    providers = registry.providers("operator", name)
+def _device(net: NetDef, operator: OperatorDef, registry: Registry) -> Device:
+    return device_of(device_option_of(net, operator), registry)
+
+
+def _runs_at_load(offer: Offer, operator_type: str) -> bool:
+    is_wanted = not offer.operators or operator_type in offer.operators.split()
+    return is_wanted and offer.stage not in ("source", "hot")
+
+
+def _provider(resolver: Resolver, request: Request) -> Provider | None:
+    providers = resolver.registry.kernel_providers(*request[:3])
     usable_first = sorted(providers, key=lambda p: p.library.state in ("disabled", "unavailable"))
     matches = (
         provider
-        for place in (device, CPU)
-        for wanted in resolver.engines(name, engine, place)
+        for placed in (request, on_cpu(request))
+        for wanted in resolver.engines(placed)
         for provider in usable_first
-        if (provider.offer.device, provider.offer.engine) == (place.type, wanted)
+        if (provider.offer.device, provider.offer.engine) == (placed[-1].type, wanted)
         and (not wanted or provider.library.state not in ("disabled", "unavailable"))
     )
     return next(matches, None)

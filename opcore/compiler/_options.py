@@ -168,8 +168,6 @@ def resolve_options(
     if _flags.get("disable_implicit_engine_preference"):
         values["engine_preferences"] = False
     values |= {name: _checked(name, value, f"option {name!r}") for name, value in overrides.items()}
-    if values.get("free_blobs") and not values.get("in_order"):
-        raise NetError("the option free_blobs needs in_order, which fixes each blob's last use")
     return net_type, ExecutorOptions(**values)
 
 

@@ -1,38 +1,108 @@
 """Choosing each operator's device and kernel."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 from opcore._errors import LibraryLoadError, NetError, did_you_mean
 from opcore.compiler._options import ExecutorOptions
-from opcore.devices._devices import CPU, Device, backend_of, device_of
+from opcore.devices._devices import CPU, Device, DeviceBackend, backend_of, device_of
 from opcore.devices._host_copies import HostCopies
-from opcore.proto import DeviceOption
+from opcore.graph._uses import device_option_of
+from opcore.proto import DeviceOption, NetDef, OperatorDef
 from opcore.registry._kernel import Kernel
 from opcore.registry._manifest import Offer
 from opcore.registry._registry import Registry
-from opcore.runtime.binding._operator import Placement
 
 # Engines that published files name. They meant faster kernels with the same results.
 _CAFFE2_ENGINES = frozenset(
     {"BLOCK", "CUDNN", "DEPTHWISE_3x3", "EIGEN", "GLOO", "MIOPEN", "MKLDNN", "NNPACK", "SIMD"}
     | {"TENSORCORE"}
 )
+# What decides an operator's kernel: its type, domain, version, engines and device.
+Request: TypeAlias = tuple[str, str, int, str, Device]
+
+
+@dataclasses.dataclass(slots=True, eq=False, repr=False)
+class Placement:
+    """A kernel on a device, worked out once for all the operators of a net that share it."""
+
+    kernel: Kernel[..., Any]
+    device: Device
+    # Set if the kernel only queues work on a stream. An asynchronous kernel ends its own event.
+    backend: DeviceBackend | None
+    arrays: Any
+    is_async: bool
+    may_block: bool
+    multithreaded: bool
+    takes_context: bool
+    takes_out: bool
 
 
 class Resolver:
     """Serves one net, and answers each distinct question once."""
 
-    def __init__(self, registry: Registry, options: ExecutorOptions) -> None:
-        self._registry = registry
+    def __init__(self, net: NetDef, registry: Registry, options: ExecutorOptions) -> None:
+        self.registry = registry
+        self._net = net
         self._options = options
-        self._placements: dict[tuple[str, str, Device], Placement] = {}
+        self._net_device: Device | None = None
+        self._placements: dict[Request, Placement] = {}
         self._device_types: dict[str, int] = {}
         self._array_engines: list[str] = []
 
-    def device(self, option: DeviceOption) -> Device:
-        device, limits = device_of(option, self._registry), self._options
+    def request(self, definition: OperatorDef) -> Request:
+        if definition.HasField("device_option"):
+            if node := definition.device_option.node_name:
+                raise NetError(f"it is placed on the node {node!r}, and nets run locally")
+            device = self._device(device_option_of(self._net, definition))
+        else:
+            device = self._net_device = self._net_device or self._device(self._net.device_option)
+        return definition.type, definition.domain, definition.op_version, definition.engine, device
+
+    def prefer_array_types_of(self, requests: Iterable[Request]) -> None:
+        """A net that needs an array library anyway prefers the engine named after it.
+
+        Two libraries' thread pools, used in turn, spin against each other.
+        """
+        needed = {
+            offer.arrays
+            for request in set(requests)
+            for offer in self._offers(request)
+            if not offer.engine and offer.arrays != "numpy"
+        }
+        self._array_engines = sorted(map(str.upper, needed))
+
+    def first(self, request: Request) -> Placement:
+        if (placement := self._placements.get(request)) is None:
+            placement = self._placements[request] = next(self.candidates(request))
+        return placement
+
+    def candidates(self, request: Request) -> Iterator[Placement]:
+        """The kernels to try in turn: the operator's engines, the preferred ones, the default."""
+        name, device = request[0], request[-1]
+        if not self._falls_back(request):
+            yield from self._native_candidates(request)
+            return
+        backend = backend_of(device, self.registry)
+        for placement in self._native_candidates(on_cpu(request)):
+            self.registry.warn_once(
+                f"{name} has no kernel for {device.type}, so it runs on the CPU, with copies"
+            )
+            copies = HostCopies(backend, placement.arrays)
+            yield dataclasses.replace(placement, device=device, arrays=copies)
+
+    def engines(self, request: Request) -> list[str]:
+        """The engines to try in turn, whether or not they have the operator. This loads nothing."""
+        name, _, _, asked, device = request
+        engines = _named(asked)
+        if self._options.engine_preferences:
+            device_type = self._device_types.get(device.type, 0)
+            engines += [*self.registry.preferred_engines(device_type, name), *self._array_engines]
+        return list(dict.fromkeys("" if each == "DEFAULT" else each for each in (*engines, "")))
+
+    def _device(self, option: DeviceOption) -> Device:
+        device, limits = device_of(option, self.registry), self._options
         if option.HasField("numa_node_id") and not -1 <= device.numa_node < limits.max_numa_nodes:
             raise NetError(
                 f"NUMA node {device.numa_node} is outside 0 to {limits.max_numa_nodes - 1}"
@@ -42,102 +112,69 @@ class Resolver:
         self._device_types[device.type] = option.device_type
         return device
 
-    def prefer_array_types_of(self, operators: set[tuple[str, Device]]) -> None:
-        """A net that needs an array library anyway prefers the engine named after it.
-
-        Two libraries' thread pools, used in turn, spin against each other.
-        """
-        needed = {
-            offer.arrays
-            for name, device in operators
-            for offer in self._offers(name, device)
-            if not offer.engine and offer.arrays != "numpy"
-        }
-        self._array_engines = sorted(map(str.upper, needed))
-
-    def first(self, name: str, engine: str, device: Device) -> Placement:
-        key = name, engine, device
-        if key not in self._placements:
-            self._placements[key] = next(self.candidates(name, engine, device))
-        return self._placements[key]
-
-    def candidates(self, name: str, engine: str, device: Device) -> Iterator[Placement]:
-        """The kernels to try in turn: the operator's engines, the preferred ones, the default."""
-        if not self._falls_back(name, device):
-            yield from self._native_candidates(name, engine, device)
-            return
-        backend = backend_of(device, self._registry)
-        for placement in self._native_candidates(name, engine, CPU):
-            self._registry.warn_once(
-                f"{name} has no kernel for {device.type}, so it runs on the CPU, with copies"
-            )
-            copies = HostCopies(backend, placement.arrays)
-            yield dataclasses.replace(placement, device=device, arrays=copies)
-
-    def _falls_back(self, name: str, device: Device) -> bool:
-        if device.type == "cpu" or not self._registry.providers("device", device.type):
+    def _falls_back(self, request: Request) -> bool:
+        device = request[-1]
+        if device.type == "cpu" or not self.registry.providers("device", device.type):
             return False
         # A missing device is reported first, before any kernel's library is imported for it.
-        backend = backend_of(device, self._registry)
-        if self._offers(name, device) or not self._offers(name, CPU):
+        backend = backend_of(device, self.registry)
+        if self._offers(request) or not self._offers(on_cpu(request)):
             return False
         return bool(getattr(backend, "falls_back_to_host", False))
 
-    def engines(self, name: str, engine: str, device: Device) -> list[str]:
-        """The engines to try in turn, whether or not they have the operator. This loads nothing."""
-        engines = _named(engine)
-        if self._options.engine_preferences:
-            device_type = self._device_types.get(device.type, 0)
-            engines += self._registry._preferred.get((device_type, name), ())
-            engines += self._registry._preferred.get((device_type, ""), ())
-            engines += self._array_engines
-        return list(dict.fromkeys("" if each == "DEFAULT" else each for each in (*engines, "")))
-
-    def _native_candidates(self, name: str, engine: str, device: Device) -> Iterator[Placement]:
-        present = {offer.engine for offer in self._offers(name, device)}
-        self._warn_of_unknown(_named(engine), name, present)
+    def _native_candidates(self, request: Request) -> Iterator[Placement]:
+        name, domain, version, asked, device = request
+        present = {offer.engine for offer in self._offers(request)}
+        self._warn_of_unknown(_named(asked), name, present)
         found = False
-        for each in self.engines(name, engine, device):
-            if each in present or not (each or found):
+        for engine in self.engines(request):
+            if engine in present or not (engine or found):
                 try:
-                    kernel = self._registry.kernel(name, device.type, each)
+                    kernel = self.registry.kernel(
+                        name, device.type, engine, domain=domain, version=version
+                    )
                 except (LibraryLoadError, NetError):
-                    if each and "" in present:
+                    if engine and "" in present:
                         continue
                     raise
                 found = True
                 yield self._place(kernel, device)
 
-    def _offers(self, name: str, device: Device) -> list[Offer]:
-        providers = self._registry.providers("operator", name)
-        return [offer for _, offer in providers if offer.device == device.type]
+    def _offers(self, request: Request) -> list[Offer]:
+        providers = self.registry.kernel_providers(*request[:3])
+        return [offer for _, offer in providers if offer.device == request[-1].type]
 
     def _warn_of_unknown(self, asked: Sequence[str], name: str, present: set[str]) -> None:
         unknown = set(asked) - present - _CAFFE2_ENGINES - {"DEFAULT"}
         if unknown and present:
-            known = {offer.engine for _, offer in self._registry.known_providers("operator")}
+            known = {offer.engine for _, offer in self.registry.known_providers("operator")}
             for engine in sorted(unknown - known):
                 hint = did_you_mean(engine, known | _CAFFE2_ENGINES)
                 message = f"there is no engine {engine!r}; {name} runs without it. {hint}"
-                self._registry.warn_once(message.strip())
+                self.registry.warn_once(message.strip())
 
     def _place(self, kernel: Kernel[..., Any], device: Device) -> Placement:
-        on_host = device.type == "cpu"
-        backend = None if on_host else backend_of(device, self._registry)
+        on_host, signature = device.type == "cpu", kernel.signature
+        backend = None if on_host else backend_of(device, self.registry)
         arrays = (
-            None if kernel.arrays == "numpy" else self._registry.get("array type", kernel.arrays)
+            None if kernel.arrays == "numpy" else self.registry.get("array type", kernel.arrays)
         )
-        is_async = kernel.signature.is_async
         multithreaded = on_host and (kernel.multithreaded or bool(arrays and arrays.multithreaded))
         return Placement(
             kernel,
             device,
-            None if is_async else backend,
+            None if signature.is_async else backend,
             arrays,
-            is_async,
+            signature.is_async,
             kernel.may_block,
             multithreaded,
+            takes_context=bool(signature.init_services) or "ctx" in signature.call_services,
+            takes_out="out" in signature.call_services,
         )
+
+
+def on_cpu(request: Request) -> Request:
+    return *request[:4], CPU
 
 
 def _named(engines: str) -> list[str]:

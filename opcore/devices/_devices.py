@@ -71,7 +71,11 @@ class DeviceBackend(Protocol):
 
 
 class ArrayType(Protocol):
-    """Presents blobs to kernels as another library's arrays."""
+    """Presents blobs to kernels as another library's arrays.
+
+    An optional method `isolate(call)` gives a function that makes the same call, hidden from any
+    state of that library that the calling thread has entered.
+    """
 
     # Whether that library spreads one CPU kernel over the cores itself.
     multithreaded: bool

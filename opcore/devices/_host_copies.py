@@ -13,6 +13,7 @@ class HostCopies:
     def __init__(self, backend: DeviceBackend, on_host: ArrayType | None) -> None:
         self._backend = backend
         self._on_host = on_host
+        self.isolate = getattr(on_host, "isolate", None)
         self.multithreaded = bool(on_host and on_host.multithreaded)
 
     def wrap(self, value: Any, device: Device) -> Any:

@@ -159,8 +159,6 @@ class ExecutionStep:
         networks = [net.Proto() for net in self._nets.values()]
         return PlanDef(name=self.Name(), network=networks, execution_step=[self._step])
 
-    _as_plan = as_plan
-
     def _check_change(self, conflicts: object = False, reason: str = "") -> None:
         if self._is_frozen:
             conflicts, reason = True, "a step cannot change once it is part of a step or a plan"

@@ -1,1 +1,1 @@
-"""Pure functions of a net's shape: dependencies, reduction, chains and liveness."""
+"""A net as a graph, and pure functions of it: uses, dependencies, chains and liveness."""

@@ -1,6 +1,6 @@
 """Which operators must wait for which. Operators are their positions in the net."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 Parents = Sequence[Sequence[int]]
 
@@ -9,11 +9,11 @@ _WINDOW = 4096
 
 
 def dependencies(
-    reads: Iterable[Iterable[str]], writes: Iterable[Iterable[str]]
+    reads: Iterable[Iterable[Hashable]], writes: Iterable[Iterable[Hashable]]
 ) -> list[list[int]]:
     """Each operator's parents, in order: read after write, write after read, write after write."""
-    writer: dict[str, int] = {}
-    readers: dict[str, list[int]] = {}
+    writer: dict[Hashable, int] = {}
+    readers: dict[Hashable, list[int]] = {}
     all_parents = []
     for index, (read, written) in enumerate(zip(reads, writes, strict=True)):
         parents = set()
@@ -56,6 +56,19 @@ def reduce_transitively(parents: Parents, window: int = _WINDOW) -> list[list[in
         ancestry[index % window] = reached & mask
         reduced.append(kept[::-1])
     return reduced
+
+
+def ancestry(parents: Parents, window: int = _WINDOW) -> list[int]:
+    """Bit d of entry i is set if operator i - d is i itself or, within `window`, its ancestor."""
+    mask = (1 << window) - 1
+    found: list[int] = []
+    for index, direct in enumerate(parents):
+        reached = 1
+        for parent in direct:
+            if index - parent < window:
+                reached |= found[parent] << index - parent
+        found.append(reached & mask)
+    return found
 
 
 def children_of(parents: Parents) -> list[list[int]]:

@@ -8,3 +8,8 @@ import numpy as np
 class TensorType(NamedTuple):
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
+
+    @classmethod
+    def of(cls, value: object) -> "TensorType | None":
+        """The type of a NumPy array, and None for anything else."""
+        return cls(value.shape, value.dtype) if isinstance(value, np.ndarray) else None

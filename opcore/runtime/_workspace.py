@@ -1,28 +1,36 @@
-"""A workspace: named blobs, and the nets that have been created over them."""
+"""A workspace, and the context that its operators get. Each refers to the other."""
 
 import os
-import threading
-import weakref
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-from opcore._collector import without_collector
-from opcore._errors import MissingBlobError, NetError, OpcoreError, did_you_mean
-from opcore._fork import call_after_fork
+import numpy as np
+
+from opcore._errors import NetError, did_you_mean
+from opcore._limits import NET_DEPTH
 from opcore._weak import WeakBag
-from opcore.proto import DeviceOption, NetDef, OperatorDef, PlanDef
-from opcore.registry._registry import Registry, default_registry
-from opcore.runtime.blobs._blob import Blob
+from opcore.compiler._arguments import parse_arguments
+from opcore.devices._devices import Device
+from opcore.proto import NetDef, OperatorDef, PlanDef
+from opcore.registry._kernel import Kernel
+from opcore.registry._registry import Registry
+from opcore.runtime.binding._calls import prepare_call
+from opcore.runtime.binding._frame import Host
+from opcore.runtime.binding._state import RunState
+from opcore.runtime.blobs._namespace import as_name
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.concurrency._handle import RunHandle
 from opcore.runtime.executor._net import CompiledNet
-from opcore.runtime.executor._pacing import LARGE_NET
 from opcore.runtime.plans._plan import PlanRun
 
+# How many nets are being created around the one that is being created.
+_depth = ContextVar("opcore_net_depth", default=0)
 
-class Workspace:
+
+class Workspace(Host):
     """A child sees its parent's blobs and writes to them; its new blobs stay its own.
 
     With `forward`, a map from its names to the parent's, it sees only those. A blob may be named
@@ -41,123 +49,16 @@ class Workspace:
         root_folder: str | os.PathLike[str] | None = None,
         allow_write: Iterable[str | os.PathLike[str]] | None = None,
     ) -> None:
-        self.root_folder: str = os.fspath(root_folder or (parent.root_folder if parent else "."))
-        self._write_limits: tuple[list[str], ...] = parent._write_limits if parent else ()
-        if allow_write is not None:
-            folders = [allow_write] if isinstance(allow_write, str | os.PathLike) else allow_write
-            self._write_limits += ([os.path.realpath(each) for each in folders],)
-        self._parent = parent
-        self._forward = None if forward is None else {str(k): str(v) for k, v in forward.items()}
-        self._registry: Registry | None = registry or (parent._registry if parent else None)
-        self._blobs: dict[str, Blob] = {}
+        super().__init__(parent, forward, registry, root_folder, allow_write)
         self._nets: dict[str, CompiledNet] = {}
-        # Nets stay bound to a blob that is removed, so the same one comes back with its name.
-        self._removed: weakref.WeakValueDictionary[str, Blob] = weakref.WeakValueDictionary()
-        self._has_removed = False
         # What a reset must stop: nets, plans and child workspaces.
-        self._users: WeakBag[CompiledNet | PlanRun | Workspace, None] = WeakBag()
-        self._after_fork()
-        call_after_fork(self._after_fork)
-        for name in (self._forward or {}).values():
-            if parent is None or not parent.has_blob(name):
-                raise MissingBlobError(f"blob {name!r} cannot be forwarded: the parent lacks it")
+        self.users: WeakBag[CompiledNet | PlanRun | Workspace, None] = WeakBag()
         if parent is not None:
-            parent._enlist(self)
-
-    def _after_fork(self) -> None:
-        self._lock = threading.RLock()
-
-    @property
-    def registry(self) -> Registry:
-        return self._registry or default_registry()
-
-    @property
-    def blobs(self) -> Mapping[str, Blob]:
-        """Every blob that is visible here, by name."""
-        return _VisibleBlobs(self)
-
-    @property
-    def local_blobs(self) -> Mapping[str, Blob]:
-        return MappingProxyType(self._blobs)
+            parent.users.add(self, None)
 
     @property
     def nets(self) -> Mapping[str, CompiledNet]:
         return MappingProxyType(self._nets)
-
-    @property
-    def is_confined(self) -> bool:
-        """Whether it was given `allow_write`. An operator must then open no socket either."""
-        return bool(self._write_limits)
-
-    def resolve_path(self, path: str | os.PathLike[str], *, write: bool = False) -> Path:
-        """The absolute path that an operator means. With `write`, raises unless that is allowed."""
-        found = Path(self.root_folder, path).absolute()
-        for folders in self._write_limits if write else ():
-            if not any(map(Path(os.path.realpath(found)).is_relative_to, folders)):
-                raise OpcoreError(
-                    f"the net may not write to {str(found)!r}",
-                    hint="To let it, name a folder with allow_write or --allow-write.",
-                )
-        return found
-
-    def has_blob(self, name: object) -> bool:
-        return self._find(_text(name)) is not None
-
-    def create_blob(self, name: object) -> Blob:
-        """The visible blob of this name, or else a new, empty one."""
-        return self._find(_text(name)) or self.create_local_blob(name)
-
-    def create_local_blob(self, name: object) -> Blob:
-        """A blob of this workspace's own, even if that hides one of its parent's."""
-        name = _text(name)
-        with self._lock:
-            if name not in self._blobs:
-                blob = self._removed.pop(name, None) if self._has_removed else None
-                if blob is not None:
-                    blob.clear()
-                self._blobs[name] = blob or Blob(name, self._registry)
-            return self._blobs[name]
-
-    def feed_blob(
-        self, name: object, value: Any, device_option: DeviceOption | None = None
-    ) -> None:
-        """Store a copy of `value`, on the device that `device_option` names."""
-        name = _text(name)
-        if blob := self._find(name):
-            blob.feed(value, device_option)
-            return
-        # A value that is refused must not leave an empty blob behind.
-        staged = Blob(name, self._registry)
-        staged.feed(value, device_option)
-        self.create_local_blob(name).value = staged.value
-
-    def fetch_blob(self, name: object) -> Any:
-        """A copy of a tensor, in host memory. Any other object is returned itself."""
-        return self._require(_text(name)).fetch()
-
-    def remove_blob(self, name: object) -> bool:
-        """Remove a blob of this workspace's own, and say whether there was one."""
-        with self._lock:
-            blob = self._blobs.pop(_text(name), None)
-            if blob is not None:
-                blob.clear()
-                self._removed[blob.name] = blob
-                self._has_removed = True
-        return blob is not None
-
-    def rename_blob(self, name: object, new_name: object) -> None:
-        """Move the value of a blob of this workspace's own to a name that is not in use."""
-        blob = self._require(_text(name))
-        if blob is not self._blobs.get(_text(name)):
-            raise OpcoreError(
-                f"blob {blob.name!r} belongs to the parent, and cannot be renamed here"
-            )
-        if self.has_blob(new_name):
-            raise OpcoreError(
-                f"blob {blob.name!r} cannot take the name {_text(new_name)!r}, which is in use"
-            )
-        self.create_local_blob(new_name).value = blob.value
-        self.remove_blob(name)
 
     def create_net(self, net: Any, overwrite: bool = False, **options: Any) -> CompiledNet:
         """Prepare a `Net` or `NetDef` for many runs, and keep it in `nets` under its name.
@@ -175,11 +76,11 @@ class Workspace:
             )
         snapshot = NetDef()
         snapshot.CopyFrom(definition)
-        compiled = self._nets[definition.name] = self._compile(snapshot, options)
+        compiled = self._nets[definition.name] = self.compile(snapshot, options)
         return compiled
 
     def delete_net(self, name: object) -> None:
-        self._nets.pop(self._net(_text(name)).name)
+        self._nets.pop(self._net(as_name(name)).name)
 
     def run(
         self,
@@ -214,41 +115,38 @@ class Workspace:
 
     def reset(self) -> None:
         """Cancel what is running here, and drop all nets and all of its own blobs."""
-        self._close("the workspace was reset during the run")
-        with self._lock:
-            # Running kernels keep their blobs until they end; this workspace just forgets them.
-            self._blobs.clear()
-            self._removed.clear()
+        self.shut_down("the workspace was reset during the run")
+        self._forget_blobs()
 
-    def _close(self, reason: str) -> None:
-        for user, _ in self._users:
-            user._close(reason)
+    def shut_down(self, reason: str) -> None:
+        """Internal: stop and drop the nets and plans, those of child workspaces too."""
+        for user, _ in self.users:
+            user.shut_down(reason)
         self._nets.clear()
 
-    def _enlist(self, user: "CompiledNet | PlanRun | Workspace") -> None:
-        self._users.add(user, None)
-
-    def _forwarded_twice(self) -> list[tuple[str, str]]:
-        """Pairs of names that lead to one blob of the parent."""
-        first: dict[str, str] = {}
-        pairs = [
-            (first.setdefault(outer, name), name) for name, outer in (self._forward or {}).items()
-        ]
-        return [pair for pair in pairs if pair[0] != pair[1]]
-
-    def _compile(self, net: NetDef, options: Mapping[str, Any]) -> CompiledNet:
-        if self.is_confined and net.arg:
-            from opcore.runtime.observers._tracing import may_trace
-
-            if not may_trace(net, self, options):
-                options = {**options, "enable_tracing": False}
-        if len(net.op) > LARGE_NET:
-            # Its searches through all the new objects would double the time that this takes.
-            compiled = without_collector(CompiledNet, net, self, options)
-        else:
-            compiled = CompiledNet(net, self, options)
-        self._enlist(compiled)
+    def compile(self, net: NetDef, options: Mapping[str, Any]) -> CompiledNet:
+        """Internal: create a net without keeping it in `nets` or copying its definition."""
+        compiled = CompiledNet(net, self, options)
+        self.users.add(compiled, None)
         return compiled
+
+    def make_context(
+        self, definition: OperatorDef, device: Device, seed: int | None, state: RunState
+    ) -> "Context":
+        """Internal: what a kernel gets as `ctx`."""
+        return Context(definition, device, seed, self, state)
+
+    def make_child(self) -> "Workspace":
+        """Internal: the workspace of a step that asks for one of its own."""
+        return type(self)(self)
+
+    def all_nets(self) -> list[CompiledNet]:
+        """Internal: every net that lives here or in a child, inner and unnamed ones included."""
+        users = [user for user, _ in self.users]
+        nets = [user for user in users if isinstance(user, CompiledNet)]
+        return nets + [
+            n for child in users if isinstance(child, Workspace) for n in child.all_nets()
+        ]
 
     def _prepare(self, runnable: Any, options: Mapping[str, Any]) -> CompiledNet | PlanRun:
         self.registry.complete_index()
@@ -258,7 +156,7 @@ class Workspace:
         if isinstance(found, list | tuple) and all(isinstance(op, OperatorDef) for op in found):
             found = NetDef(name="operators", op=found)
         if isinstance(found, NetDef):
-            return self._compile(found, options)
+            return self.compile(found, options)
         if options:
             raise NetError(
                 f"executor options apply only to a net that is not yet created: {options}"
@@ -268,7 +166,7 @@ class Workspace:
         if not isinstance(found, PlanDef):
             raise NetError(f"{type(runnable).__name__} is not a net, an operator, a step or a plan")
         plan = PlanRun(found, self)
-        self._enlist(plan)
+        self.users.add(plan, None)
         return plan
 
     def _net(self, name: str) -> CompiledNet:
@@ -277,51 +175,69 @@ class Workspace:
             raise NetError(f"the workspace has no net {name!r}", hint=hint)
         return self._nets[name]
 
-    def _find(self, name: str) -> Blob | None:
-        workspace = self
-        while (blob := workspace._blobs.get(name)) is None and workspace._parent is not None:
-            if workspace._forward is not None:
-                if name not in workspace._forward:
-                    break
-                name = workspace._forward[name]
-            workspace = workspace._parent
-        return blob
 
-    def _require(self, name: str) -> Blob:
-        if (blob := self._find(name)) is None:
-            hint = did_you_mean(name, self.blobs)
-            raise MissingBlobError(f"the workspace has no blob {name!r}", hint=hint)
-        return blob
+class Context:
+    """One operator's surroundings. It is the same object in `__init__` and in every call."""
 
+    def __init__(
+        self,
+        definition: OperatorDef,
+        device: Device,
+        seed: int | None,
+        workspace: Workspace,
+        current: RunState,
+    ) -> None:
+        self.definition = definition
+        self.num_inputs = len(definition.input)
+        self.num_outputs = len(definition.output)
+        self.device = device
+        self.workspace = workspace
+        self._seed = seed
+        self._current = current
 
-class _VisibleBlobs(Mapping[str, Blob]):
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    @cached_property
+    def rng(self) -> "np.random.Generator":
+        """This operator's own generator, seeded by its device option's `random_seed`."""
+        return np.random.default_rng(self._seed)
 
-    def __getitem__(self, name: object) -> Blob:
-        if (blob := self._workspace._find(_text(name))) is None:
-            raise KeyError(name)
-        return blob
+    @property
+    def cancellation(self) -> Cancellation:
+        """The token of the run that is under way."""
+        return self._current.token
 
-    def __iter__(self) -> Iterator[str]:
-        workspace = self._workspace
-        names = dict.fromkeys(workspace._blobs.copy())
-        if workspace._forward is not None:
-            names |= dict.fromkeys(filter(workspace.has_blob, workspace._forward))
-        elif workspace._parent is not None:
-            names |= dict.fromkeys(workspace._parent.blobs)
-        return iter(names)
+    def create_net(self, net: NetDef, workspace: Workspace | None = None) -> CompiledNet:
+        """A net of the operator's own. Run by the kernel, it is cancelled with the outer run."""
+        if (depth := _depth.get()) >= NET_DEPTH:
+            raise NetError(f"nets may lie at most {NET_DEPTH} deep within each other")
+        outer = _depth.set(depth + 1)
+        try:
+            inner = (workspace or self.workspace).compile(net, {})
+        finally:
+            _depth.reset(outer)
+        inner.state.outer = self._current
+        return inner
 
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
+    def run_net(self, net: CompiledNet) -> None:
+        """Run a net as a part of this run, which its failure then stops at once."""
+        net.run_as_part(self._current.token)
 
+    def bind_kernel(self, kernel: Kernel[..., Any], definition: OperatorDef) -> Callable[..., Any]:
+        """Another kernel as a function of its inputs alone, with the arguments of `definition`.
 
-def _text(name: object) -> str:
-    return name.decode() if isinstance(name, bytes) else str(name)
+        It shares this operator's device, workspace and run. No blob is read or written for it.
+        """
+        signature = kernel.signature
+        if signature.is_async:
+            raise NetError(f"{kernel.name} is asynchronous, so another kernel cannot call it")
+        keywords = parse_arguments(definition, signature, self.workspace.registry.warn_once)
+        context = Context(definition, self.device, self._seed, self.workspace, self._current)
+        is_plain = kernel.arrays == "numpy"
+        arrays = None if is_plain else self.workspace.registry.get("array type", kernel.arrays)
+        return prepare_call(kernel, keywords, context, arrays)
 
 
 def definition_of(thing: Any) -> Any:
     """The message behind a Net, a Plan or an ExecutionStep of the layer above."""
-    if hasattr(type(thing), "_as_plan"):
-        thing = thing._as_plan()
+    if hasattr(type(thing), "as_plan"):
+        thing = thing.as_plan()
     return thing.Proto() if hasattr(type(thing), "Proto") else thing

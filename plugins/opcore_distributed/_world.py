@@ -72,13 +72,13 @@ class World:
     def connect(self, store: Store) -> None:
         self.store = store
         gloo: Any = dist.ProcessGroupGloo
-        options = gloo._Options()  # noqa: SLF001
-        options._timeout, options._threads = timedelta(seconds=self.timeout), 1  # noqa: SLF001
+        options = gloo._Options()
+        options._timeout, options._threads = timedelta(seconds=self.timeout), 1
         # Gloo's default is whatever this machine's name resolves to.
         if self.interface:
-            options._devices = [gloo.create_device(interface=self.interface)]  # noqa: SLF001
+            options._devices = [gloo.create_device(interface=self.interface)]
         else:
-            options._devices = [gloo.create_device(hostname=store.own_address)]  # noqa: SLF001
+            options._devices = [gloo.create_device(hostname=store.own_address)]
         make = partial(gloo, store.under("gloo").keys, self.rank, self.size, options)
         try:
             self._groups["gloo"] = within(self.timeout, make)
@@ -101,7 +101,7 @@ class World:
                 os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={self.interface or 'lo'}")
             nccl: Any = dist.ProcessGroupNCCL
             options = nccl.Options()
-            options._timeout = timedelta(seconds=self.timeout)  # noqa: SLF001
+            options._timeout = timedelta(seconds=self.timeout)
             self._groups["nccl"] = nccl(
                 self.store.under("nccl").keys, self.rank, self.size, options
             )

@@ -1,17 +1,17 @@
-"""Which operators the native loop can stand in for, and the instructions that do so.
+"""Which nodes the native loop can stand in for, and the instructions that do so.
 
 Each repeats its kernel's arithmetic step by step. Either IEEE 754 fixes every bit of a step, or
 the loop calls the very function of NumPy's that the kernel would reach.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-import opcore
-from opcore.proto import TensorProto, argument_value
-from opcore_numpy import _variadic, activations, fills, linalg
+from opcore import Blob, Node, Pattern
+from opcore.proto import TensorProto
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, NEGATE, ABSOLUTE, ROOT, FILL = range(8)
 TANH, EXP, RELU, SIGMOID, PRODUCT, ADD_TO_ROWS = range(8, 14)
@@ -19,119 +19,92 @@ TANH, EXP, RELU, SIGMOID, PRODUCT, ADD_TO_ROWS = range(8, 14)
 TRANSPOSE_A, TRANSPOSE_B = 1, 2
 # The detail of an ADD that may not broadcast.
 SAME_SHAPES = 1
-# In elements: the largest tensors for a sweep that is vectorised, for NumPy's own functions, which
-# take longer, and for a sweep that is not vectorised.
-LARGEST, _LARGEST_CALLED, _LARGEST_SCALAR = 16384, 4096, 256
-# By identity, since a third party's callable need not be hashable.
-_OPCODES = {
-    id(np.add): ADD,
-    id(np.subtract): SUBTRACT,
-    id(np.multiply): MULTIPLY,
-    id(np.divide): DIVIDE,
-    id(np.negative): NEGATE,
-    id(np.absolute): ABSOLUTE,
-    id(np.sqrt): ROOT,
-    id(np.tanh): TANH,
-    id(np.exp): EXP,
-    id(activations.relu.function): RELU,
-    id(activations.sigmoid.function): SIGMOID,
-}
 
 
 class Instruction(NamedTuple):
     """One with a single input has it as both `a` and `b`."""
 
     opcode: int
-    a: opcore.Blob
-    b: opcore.Blob
-    y: opcore.Blob
-    # The greatest size of `y` that is worth running here.
-    limit: int = LARGEST
+    a: Blob
+    b: Blob
+    y: Blob
     # The bits of a FILL's value, or the flags above.
     detail: int = 0
 
 
-def translate(operator: opcore.BoundOperator) -> list[Instruction]:
-    """Nothing if it cannot be fused, or if its blobs' present values do not suit."""
-    values = [blob.value for blob in (*operator.inputs, *operator.outputs)]
-    if len(operator.outputs) != 1 or not operator.inputs or not all(map(_is_small, values)):
+def translate(node: Node) -> list[Instruction]:
+    """Nothing if it cannot be fused, whatever its inputs."""
+    if not node.kernel or node.kernel.arrays != "numpy" or not node.kernel.pure:
         return []
-    if operator.kernel.arrays != "numpy":
+    if len(node.outputs) != 1 or not node.inputs or None in (*node.inputs, *node.outputs):
         return []
-    arguments = {each.name: argument_value(each) for each in operator.definition.arg}
-    found = _TRANSLATORS.get(id(operator.kernel.function), _elementwise)(operator, arguments)
-    return found if all(each.y.value.size <= each.limit for each in found) else []
+    blobs = [value.blob for value in (*node.inputs, *node.outputs) if value]
+    for pattern, function in _RULES:
+        if pattern.match(node):
+            return function(node, blobs[:-1], blobs[-1])
+    return []
 
 
-def _is_small(value: object) -> bool:
-    return type(value) is np.ndarray and value.dtype == np.float32 and value.size <= LARGEST
+def _is_ufunc(ufunc: np.ufunc, node: Node) -> bool:
+    """A kernel is its `ufunc` only when it has no arguments."""
+    is_declared = node.kernel is not None and node.kernel.ufunc is ufunc
+    return is_declared and len(node.inputs) == ufunc.nin and not node.arguments
 
 
-def _elementwise(operator: opcore.BoundOperator, arguments: dict[str, Any]) -> list[Instruction]:
-    opcode = _OPCODES.get(id(operator.kernel.ufunc or operator.kernel.function))
-    inputs, (y,) = operator.inputs, operator.outputs
-    if opcode is None or len(inputs) != (2 if opcode <= DIVIDE else 1):
+def _elementwise(opcode: int, node: Node, inputs: list[Blob], y: Blob) -> list[Instruction]:
+    return [Instruction(opcode, inputs[0], inputs[-1], y)]
+
+
+def _sum(node: Node, inputs: list[Blob], y: Blob) -> list[Instruction]:
+    first, *others = inputs
+    pairs = zip([first, *[y] * len(others)], [] if y in others else others, strict=False)
+    return [Instruction(ADD, a, b, y, SAME_SHAPES) for a, b in pairs]
+
+
+def _fill(node: Node, inputs: list[Blob], y: Blob) -> list[Instruction]:
+    arguments = {"value": 0.0, "dtype": TensorProto.FLOAT} | node.arguments
+    value, dtype = arguments["value"], arguments["dtype"]
+    if (
+        len(arguments) > 2
+        or len(inputs) > 1
+        or type(value) is not float
+        or dtype != TensorProto.FLOAT
+    ):
         return []
-    # Layers are often given arguments that mean nothing to an activation, such as `order`.
-    if arguments and opcode <= DIVIDE:
+    return [Instruction(FILL, inputs[0], inputs[0], y, int(np.float32(value).view(np.uint32)))]
+
+
+def _mat_mul(node: Node, inputs: list[Blob], y: Blob) -> list[Instruction]:
+    if len(inputs) != 2 or not _has_default_axes(node, "axis_a", "axis_b"):
         return []
-    if not all(x.value.shape == y.value.shape or x.value.size == 1 for x in inputs):
+    transposes = TRANSPOSE_A * bool(node.arguments.get("trans_a"))
+    transposes += TRANSPOSE_B * bool(node.arguments.get("trans_b"))
+    return [Instruction(PRODUCT, inputs[0], inputs[1], y, transposes)]
+
+
+def _fc(node: Node, inputs: list[Blob], y: Blob) -> list[Instruction]:
+    x, w, b = inputs
+    if not _has_default_axes(node, "axis", "axis_w"):
         return []
-    is_swept = opcode <= MULTIPLY and all(
-        x is not y and x.value.shape == y.value.shape for x in inputs
-    )
-    limit = LARGEST if is_swept else _LARGEST_CALLED if opcode >= TANH else _LARGEST_SCALAR
-    return [Instruction(opcode, inputs[0], inputs[-1], y, limit)]
+    return [Instruction(PRODUCT, x, w, y, TRANSPOSE_B), Instruction(ADD_TO_ROWS, y, b, y)]
 
 
-def _sum(operator: opcore.BoundOperator, arguments: dict[str, Any]) -> list[Instruction]:
-    (first, *others), (y,) = operator.inputs, operator.outputs
-    if y in others or any(x.value.shape != y.value.shape for x in operator.inputs):
-        return []
-    totals = [first, *[y] * len(others)]
-    pairs = zip(totals, others, strict=False)
-    return [Instruction(ADD, a, b, y, _LARGEST_CALLED, SAME_SHAPES) for a, b in pairs]
+def _has_default_axes(node: Node, *names: str) -> bool:
+    return all(node.arguments.get(name, 1) == 1 for name in names)
 
 
-def _fill(operator: opcore.BoundOperator, arguments: dict[str, Any]) -> list[Instruction]:
-    value, dtype = arguments.pop("value", 0.0), arguments.pop("dtype", TensorProto.FLOAT)
-    (like, *more), (y,) = operator.inputs, operator.outputs
-    if arguments or more or type(value) is not float or dtype != TensorProto.FLOAT:
-        return []
-    bits = int(np.float32(value).view(np.uint32))
-    return [Instruction(FILL, like, like, y, detail=bits)] * (like.value.shape == y.value.shape)
-
-
-def _product(a: opcore.Blob, b: opcore.Blob, y: opcore.Blob, transposes: int) -> list[Instruction]:
-    left = a.value.T if transposes & TRANSPOSE_A else a.value
-    right = b.value.T if transposes & TRANSPOSE_B else b.value
-    if not left.ndim == right.ndim == 2:
-        return []
-    (rows, depth), (inner, columns) = left.shape, right.shape
-    fits = depth == inner and y.value.shape == (rows, columns)
-    is_wanted = fits and linalg.is_tiny_product(rows, depth, columns)
-    return [Instruction(PRODUCT, a, b, y, detail=transposes)] * is_wanted
-
-
-def _mat_mul(operator: opcore.BoundOperator, arguments: dict[str, Any]) -> list[Instruction]:
-    if len(operator.inputs) != 2 or any(arguments.get(n, 1) != 1 for n in ("axis_a", "axis_b")):
-        return []
-    transposes = TRANSPOSE_A * bool(arguments.get("trans_a"))
-    transposes += TRANSPOSE_B * bool(arguments.get("trans_b"))
-    return _product(operator.inputs[0], operator.inputs[1], operator.outputs[0], transposes)
-
-
-def _fc(operator: opcore.BoundOperator, arguments: dict[str, Any]) -> list[Instruction]:
-    (x, w, b), (y,) = operator.inputs, operator.outputs
-    if any(arguments.get(name, 1) != 1 for name in ("axis", "axis_w")):
-        return []
-    product = _product(x, w, y, TRANSPOSE_B)
-    return product and [*product, Instruction(ADD_TO_ROWS, b, b, y)]
-
-
-_TRANSLATORS: dict[int, Callable[[opcore.BoundOperator, dict[str, Any]], list[Instruction]]] = {
-    id(_variadic.sum_.function): _sum,
-    id(cast("opcore.Kernel[..., Any]", fills.ConstantFill).function): _fill,
-    id(linalg.fc.function): _fc,
-    id(linalg.mat_mul.function): _mat_mul,
-}
+_UFUNCS = [
+    *((np.add, ADD), (np.subtract, SUBTRACT), (np.multiply, MULTIPLY), (np.divide, DIVIDE)),
+    *((np.negative, NEGATE), (np.absolute, ABSOLUTE), (np.sqrt, ROOT)),
+    *((np.tanh, TANH), (np.exp, EXP)),
+]
+# Layers are often given arguments that mean nothing to these, such as `order`.
+_ACTIVATIONS = {"Tanh": TANH, "Exp": EXP, "Relu": RELU, "Sigmoid": SIGMOID}
+_RULES: list[tuple[Pattern, Callable[[Node, list[Blob], Blob], list[Instruction]]]] = [
+    *((Pattern(partial(_is_ufunc, u)), partial(_elementwise, opcode)) for u, opcode in _UFUNCS),
+    *((Pattern(name), partial(_elementwise, opcode)) for name, opcode in _ACTIVATIONS.items()),
+    (Pattern("Sum"), _sum),
+    (Pattern("ConstantFill"), _fill),
+    (Pattern("MatMul"), _mat_mul),
+    (Pattern("FC"), _fc),
+]

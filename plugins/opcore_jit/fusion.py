@@ -1,86 +1,62 @@
-"""A late pass that turns runs of small operators into one call of a native loop."""
+"""A hot pass that turns runs of small operators into one call of a native loop."""
 
 import importlib
 import itertools
 import logging
 import sysconfig
-from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 import opcore
-from opcore_jit import _instructions, _objects
-from opcore_jit._instructions import LARGEST, Instruction
+from opcore_jit._instructions import Instruction, translate
+from opcore_jit._shapes import extend_shapes
 
 OPCORE_REQUIRES = {"numba": 'Install the extra: pip install ".[jit]" in opcore\'s folder.'}
 
 # A call costs as much as two operators. It cannot be cancelled, so it is kept to milliseconds.
 _FEWEST, _MOST = 3, 4096
-_LONGEST_PAUSE = 1024
-_NDARRAY, _FLOAT32 = id(np.ndarray), id(np.dtype(np.float32))
 
 
 @opcore.hookimpl
-def opcore_late_passes() -> dict[str, Callable[..., Iterator[opcore.Fusion]]]:
-    return {"fusion": fuse}
+def opcore_passes() -> dict[str, opcore.Pass]:
+    return {"fusion": opcore.Pass(fuse, stage="hot", exact=True)}
 
 
-def fuse(operators: Sequence[opcore.BoundOperator]) -> Iterator[opcore.Fusion]:
-    # The loop reads reference counts, which are laid out differently without the GIL.
-    if sysconfig.get_config_var("Py_GIL_DISABLED") or not _objects.layout_is_known():
+def fuse(graph: opcore.Graph) -> None:
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        graph.decline(None, "it is off on free-threaded Python")
         return
-    translated, stop = list(map(_instructions.translate, operators)), 0
-    for is_fusable, group in itertools.groupby(translated, bool):
-        first, stop = stop, stop + len(list(group))
-        for start in range(first, stop - _FEWEST + 1, _MOST) if is_fusable else ():
-            if not _has_loop():
+    translated = [(node, _instructions_for(graph, node)) for node in graph.nodes]
+    for is_fusable, group in itertools.groupby(translated, lambda pair: bool(pair[1])):
+        run = list(group)
+        for start in range(0, len(run) - _FEWEST + 1, _MOST) if is_fusable else ():
+            if (native := _native_module()) is None:
+                graph.decline(None, "Numba has failed; the logger 'opcore' has the cause")
                 return
-            end = min(start + _MOST, stop)
-            program = _Program([*itertools.chain.from_iterable(translated[start:end])])
-            yield opcore.Fusion(start, end, program.attempt)
+            nodes, lists = zip(*run[start : start + _MOST], strict=True)
+            graph.fuse(nodes, native.Program([*itertools.chain(*lists)]).attempt)
+
+
+def _instructions_for(graph: opcore.Graph, node: opcore.Node) -> list[Instruction]:
+    """Nothing unless the types of the last run suit the loop."""
+    if not (instructions := translate(node)):
+        return []
+    types = {value.blob: value.type for value in node.inputs if value}
+    shapes = {blob: each.shape for blob, each in types.items() if each and each.dtype == np.float32}
+    has_aliases = any(value.aliases for value in (*node.reads, *node.writes))
+    if len(shapes) == len(types) and not has_aliases and extend_shapes(instructions, shapes):
+        return instructions
+    graph.decline(node, "it needs small float32 tensors that do not broadcast and have no aliases")
+    return []
 
 
 @cache
-def _has_loop() -> bool:
+def _native_module() -> Any:
     """Numba refuses a NumPy that is newer than itself, and the net can well run without it."""
     try:
-        importlib.import_module("opcore_jit._loop")
+        return importlib.import_module("opcore_jit._program")
     except Exception as error:
         logging.getLogger("opcore").warning("nets run unfused, as Numba has failed: %r", error)
-        return False
-    return True
-
-
-class _Program:
-    """It keeps no array and no shape: each attempt looks at what the blobs hold then."""
-
-    def __init__(self, instructions: Sequence[Instruction]) -> None:
-        from opcore_jit._loop import execute, new_frame
-
-        self._execute, self._frame = execute, new_frame()
-        slots: dict[opcore.Blob, int] = {}
-        rows = [
-            [opcode, *(slots.setdefault(blob, len(slots)) for blob in (a, b, y)), detail]
-            for opcode, a, b, y, _, detail in instructions
-        ]
-        self._blobs = list(slots)
-        self._rows = np.array(rows, np.uint32)
-        self._slots = np.array([(0, 0, 0, LARGEST)] * len(slots), np.int64)
-        for each in instructions:
-            self._slots[slots[each.y]] = 1, 0, 0, min(self._slots[slots[each.y], 3], each.limit)
-        self._failures = self._pause = 0
-
-    def attempt(self) -> bool:
-        if self._pause:
-            self._pause -= 1
-            return False
-        # The list keeps each array alive while the loop works without the GIL.
-        values = [blob.value for blob in self._blobs]
-        if self._execute(self._rows, self._slots, self._frame, id(values), _NDARRAY, _FLOAT32):
-            self._failures = 0
-            return True
-        # One failure is a new shape, which the ordinary run gives the outputs. More are a habit.
-        self._pause = min(2**self._failures - 1, _LONGEST_PAUSE)
-        self._failures += self._pause < _LONGEST_PAUSE
-        return False
+        return None

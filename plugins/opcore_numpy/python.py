@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 import opcore
-from opcore.proto import from_data_type
+from opcore.proto import OperatorDef, from_data_type
 
 
 class _Tensor:
     """A blob as the function sees it. One that holds no tensor yet is an empty float32 one."""
 
     def __init__(self, blob: opcore.Blob) -> None:
+        self.name = blob.name
         self._blob = blob
 
     @property
@@ -64,10 +65,19 @@ def _gradient(g: opcore.Backward) -> None:
     )
 
 
-@opcore.op(
-    "PythonGradient", outputs=(0, None), inplace=True, doc="Call a Python operator's grad_f."
-)
-@opcore.op("Python", outputs=(0, None), inplace=True, gradient=_gradient)
+def _passes_workspace(definition: OperatorDef) -> bool:
+    return any(each.name == "pass_workspace" and each.i for each in definition.arg)
+
+
+_OPTIONS: opcore.KernelOptions = {
+    "outputs": (0, None),
+    "inplace": True,
+    "reaches_workspace": _passes_workspace,
+}
+
+
+@opcore.op("PythonGradient", **_OPTIONS | {"doc": "Call a Python operator's grad_f."})
+@opcore.op("Python", **_OPTIONS | {"gradient": _gradient})
 class Python:
     """Call a Python function with the input and output tensors."""
 
@@ -82,7 +92,7 @@ class Python:
         for tensor, value in zip(self._inputs, inputs, strict=True):
             if not isinstance(value, np.ndarray):
                 raise opcore.OperatorError(
-                    f"input {tensor._blob.name!r} is not a tensor",
+                    f"input {tensor.name!r} is not a tensor",
                     hint="With pass_workspace=True the function can read any blob.",
                 )
         self._function(self._inputs.copy(), self._outputs.copy(), *self._workspace)

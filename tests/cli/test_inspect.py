@@ -82,3 +82,14 @@ def test_names_stay_text(tmp_path, capsys, monkeypatch, is_terminal):
     printed = capsys.readouterr().out
     assert printed.count("[b]\\x1b]0;title\\x07\\u202e") == 5
     assert not {"\x07", "\u202e"} & set(printed)
+
+
+def test_optimized_shows_what_each_pass_did(tmp_path, capsys):
+    net = opcore.Net("twice")
+    net.Add([net.Tanh("x", "a"), net.Tanh("x", "b")], "y")
+    (tmp_path / "net.pbtxt").write_text(str(net.Proto()))
+    assert main(["inspect", str(tmp_path / "net.pbtxt"), "--optimized"]) == 0
+    printed = capsys.readouterr().out
+    assert "3 operators as written, 2 as it runs" in printed
+    assert "common-subexpressions (simplify): removed 1 Tanh" in printed
+    assert "channels-last (fuse): the net has no Conv or Conv2D" in printed

@@ -12,7 +12,7 @@ def test_the_module_is_the_command_and_knows_its_version():
     assert printed == f"opcore {opcore.__version__}\n"
 
 
-@pytest.mark.parametrize("command", [None, *_main._COMMANDS])
+@pytest.mark.parametrize("command", [None, *_main.COMMANDS])
 def test_help_has_examples(capsys, command):
     with pytest.raises(SystemExit, match="0"):
         _main.main([command, "--help"]) if command else _list.main(["--help"])

@@ -6,7 +6,7 @@ import pytest
 
 import opcore
 from harness import NET_TYPES, PATIENCE, THREADED, increment, net_of, workspace_with
-from opcore.runtime.executor import _lanes
+from opcore.runtime.executor import _ready_queue
 
 pytestmark = pytest.mark.timeout(3 * PATIENCE)
 
@@ -39,7 +39,7 @@ def test_an_async_operator_ends_its_chain_and_its_result_is_waited_for(net_type,
 
 @pytest.mark.parametrize("net_type", THREADED)
 def test_waiting_operators_hold_no_worker(net_type, monkeypatch):
-    monkeypatch.setattr(_lanes, "_STALL_SECONDS", 10 * PATIENCE)
+    monkeypatch.setattr(_ready_queue, "_STALL_SECONDS", 10 * PATIENCE)
     barrier = asyncio.Barrier(1000)
 
     async def meet():

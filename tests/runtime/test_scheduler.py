@@ -7,7 +7,7 @@ import pytest
 
 import opcore
 from harness import NET_TYPES, PATIENCE, THREADED, increment, net_of, operator, workspace_with
-from opcore.runtime.executor import _lanes, _pacing
+from opcore.runtime.executor import _executor, _ready_queue
 
 
 def meeting(parties, **options):
@@ -26,7 +26,7 @@ def fan(kind, count, **fields):
 
 @pytest.fixture
 def never_stalls(monkeypatch):
-    monkeypatch.setattr(_lanes, "_STALL_SECONDS", 10 * PATIENCE)
+    monkeypatch.setattr(_ready_queue, "_STALL_SECONDS", 10 * PATIENCE)
 
 
 @pytest.mark.parametrize("net_type", THREADED)
@@ -76,7 +76,7 @@ def test_long_pure_chains_are_shared_out():
 
 
 def test_cheap_operators_come_to_run_as_one_loop_on_the_callers_thread(monkeypatch):
-    monkeypatch.setattr(_pacing, "WORTH_A_THREAD_SECONDS", PATIENCE)
+    monkeypatch.setattr(_executor, "WORTH_A_THREAD_SECONDS", PATIENCE)
     order = []
     note = opcore.op("Note", pure=True)(lambda x, *, n: order.append((n, threading.get_ident())))
     operators = [operator(f"Note x -> y{n}", n=n) for n in range(50)]
@@ -135,7 +135,7 @@ def test_nets_share_pools_unless_their_type_says_otherwise(net_type, shared):
     first, second = (
         workspace_with(increment).create_net(fan("Inc", 2), type=net_type) for _ in "12"
     )
-    assert (first._schedule.pools == second._schedule.pools) is shared
+    assert (first.executor.schedule.pools == second.executor.schedule.pools) is shared
 
 
 def test_a_control_input_orders_but_is_not_passed():

@@ -27,7 +27,8 @@ EMPTY = _Empty()
 class Blob:
     """`feed` and `fetch` copy. `value` is the thing itself, for kernels that use a workspace."""
 
-    __slots__ = ("__weakref__", "_registry", "name", "value")
+    # The slots for aliases and watchers are filled when it becomes a `TrackedBlob`.
+    __slots__ = ("__weakref__", "_aliases", "_registry", "_watchers", "name", "value")
 
     def __init__(self, name: str, registry: Registry | None = None) -> None:
         self.name = name
@@ -58,7 +59,9 @@ class Blob:
 
     def fetch(self) -> Any:
         """A copy of a tensor, in host memory. Any other object is returned itself."""
-        value = self.value
+        return self._fetched(self.value)
+
+    def _fetched(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
             return value.copy()
         if value is EMPTY:

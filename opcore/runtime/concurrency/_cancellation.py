@@ -40,10 +40,10 @@ class Cancellation:
     appends a reason first, and by who pops a callback.
     """
 
-    __slots__ = ("_callbacks", "_has_timeout", "_reasons", "cancelled")
+    __slots__ = ("_callbacks", "_reasons", "cancelled")
 
     def __init__(self) -> None:
-        self.cancelled = self._has_timeout = False
+        self.cancelled = False
         self._reasons: list[BaseException] = []
         self._callbacks: dict[Subscription, Callable[[], object]] = {}
 
@@ -74,7 +74,7 @@ class Cancellation:
 
     def raise_if_cancelled(self) -> None:
         if self.cancelled:
-            raise self._echo()
+            raise self.echo()
 
     def wait_for(
         self,
@@ -100,19 +100,19 @@ class Cancellation:
         deadline = float("inf") if timeout is None else time.monotonic() + timeout
         # Not through on_cancel, which would call it here, with the condition held.
         subscription = Subscription(self._callbacks)
-        seat = this_thread.seat
+        queue = this_thread.ready_queue
         try:
             self._callbacks[subscription] = wake
-            if seat:
-                seat.vacate()
+            if queue:
+                queue.worker_blocks()
             while not self.cancelled and (left := deadline - time.monotonic()) > 0:
                 condition.wait(min(left, SIGNAL_CHECK_SECONDS))
                 if not self.cancelled and predicate():
                     return True
         finally:
             subscription.close()
-            if seat:
-                seat.retake()
+            if queue:
+                queue.worker_resumes()
         self.raise_if_cancelled()
         return False
 
@@ -128,18 +128,19 @@ class Cancellation:
             except Exception:
                 log_exception("a cancellation's callback failed")
 
-    def _echo(self) -> RunCancelledError:
-        """The error for work that is stopped as a result of this cancellation."""
+    def echo(self) -> RunCancelledError:
+        """Internal: the error for work that is stopped as a result of this cancellation."""
         reason = self._reasons[0]
         if isinstance(reason, RunCancelledError):
             return type(reason)(reason.args[0])
         return RunCancelledError(f"the run was cancelled by {summarize(reason)}")
 
-    def _was_interrupted(self) -> bool:
+    def was_interrupted(self) -> bool:
+        """Internal: whether Ctrl-C is among the reasons."""
         return any(isinstance(reason, KeyboardInterrupt) for reason in self._reasons)
 
-    def _take_error(self, allow_fail: bool) -> BaseException | None:
-        """The first reason, with a note of each other real error. None if it is to be let pass."""
+    def error_to_raise(self, allow_fail: bool) -> BaseException | None:
+        """Internal: the first reason, with a note of each other real one. None lets it pass."""
         reasons = list({id(each): each for each in self._reasons}.values())
         real = [each for each in reasons if not isinstance(each, RunCancelledError)]
         error: BaseException | None = reasons[0]

@@ -23,14 +23,14 @@ class RunHandle:
                 try:
                     result = run(token)
                 finally:
-                    subject._tokens.discard(token)
+                    subject.tokens.discard(token)
             except BaseException as error:
                 ended.fail(error)
             else:
                 ended.succeed(result)
 
         # Listed now, so that cancelling the net reaches a run whose thread has yet to wake.
-        subject._tokens.add(token)
+        subject.tokens.add(token)
         context = contextvars.copy_context()
         background.submit(lambda: context.run(job))
 

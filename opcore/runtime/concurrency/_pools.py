@@ -27,16 +27,16 @@ class PoolKey(NamedTuple):
     number: int = -1
 
 
-class Seat(Protocol):
-    """A thread's place in a run, which it gives up while it knowingly blocks."""
+class WorkerLimit(Protocol):
+    """Limits the threads of a run. One that knowingly blocks does not count meanwhile."""
 
-    def vacate(self) -> None: ...
+    def worker_blocks(self) -> None: ...
 
-    def retake(self) -> None: ...
+    def worker_resumes(self) -> None: ...
 
 
 class _ThisThread(threading.local):
-    seat: Seat | None = None
+    ready_queue: WorkerLimit | None = None
     runs_event_loop = False
 
 
@@ -71,13 +71,14 @@ class Pool:
         # The thread holds its pool weakly, and finds that reference in its inbox when it dies.
         start_thread(name, _serve, weakref.ref(self, inbox.put), self._key, inbox)
 
-    def _park(self, inbox: _Inbox) -> bool:
+    def park(self, inbox: _Inbox) -> bool:
+        """False if there are enough idle threads."""
         with self._lock:
             if has_room := len(self._idle) < self._size:
                 self._idle.append(inbox)
             return has_room
 
-    def _retire(self, inbox: _Inbox) -> bool:
+    def retire(self, inbox: _Inbox) -> bool:
         """False if a job is on its way."""
         with self._lock:
             if is_idle := inbox in self._idle:
@@ -96,7 +97,7 @@ def _serve(owner: "weakref.ref[Pool]", key: PoolKey, inbox: _Inbox) -> None:
         try:
             job = inbox.get(timeout=_IDLE_SECONDS)
         except Empty:
-            if ask(Pool._retire):
+            if ask(Pool.retire):
                 return
             continue
         if job is owner:
@@ -106,7 +107,7 @@ def _serve(owner: "weakref.ref[Pool]", key: PoolKey, inbox: _Inbox) -> None:
         except Exception:
             log_exception("a pool's job failed")
         del job
-        if not ask(Pool._park):
+        if not ask(Pool.park):
             return
 
 

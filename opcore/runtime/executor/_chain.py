@@ -1,21 +1,21 @@
 """A chain: operators that one thread runs back to back, and its place in the net's graph."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import length_hint
 from typing import Any
 
 from numpy import asarray, dtype, ndarray
 
-from opcore.runtime.binding._operator import Operator
-from opcore.runtime.binding._steps import Step
+from opcore.runtime.binding._frame import Frame
+from opcore.runtime.binding._thunks import Thunk
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.concurrency._events import Event
 
-# One of three forms:
-#   (None, None, None, None, step)
-#   (ufunc, a, b, y, step)                 the step has a shortcut between these blobs
-#   (None, attempt, chain, None, None)     a fusion, and what to run if it declines
-_Instruction = tuple[Any, Any, Any, Any, Step | None]
+# What the loop does at one point, and the operator's index in the frame. One of three forms:
+#   (None, None, None, None, thunk, index)
+#   (ufunc, a, b, y, thunk, index)              a ufunc on these blobs may stand in for the thunk
+#   (None, attempt, chain, None, None, None)    a fusion, and what to run if it declines
+_Entry = tuple[Any, Any, Any, Any, Thunk | None, int | None]
 _FLOAT32 = dtype("float32")
 # Up to this many elements, a new result costs less than checking the old one as a buffer.
 _SHORTCUT_SIZE = 16384
@@ -24,33 +24,36 @@ _SHORTCUT_SIZE = 16384
 class Chain:
     __slots__ = (
         "_cursor",
-        "_program",
-        "_sources",
+        "_entries",
         "backend",
         "cost",
         "device",
         "early_children",
+        "frame",
         "index",
-        "lane",
         "last_sample",
         "late_children",
         "launched_parents",
         "may_block",
         "multithreaded",
         "operators",
+        "pool",
     )
 
-    def __init__(self, index: int, operators: Sequence[Operator]) -> None:
+    def __init__(self, index: int, frame: Frame, operators: Sequence[int]) -> None:
         self.index = index
+        self.frame = frame
+        # Their indices in the frame.
         self.operators = operators
-        self.use_steps(None)
-        self.may_block = self.multithreaded = False
-        for operator in operators:
-            self.may_block |= operator.placement.may_block
-            self.multithreaded |= operator.placement.multithreaded
-        self.device = operators[0].placement.device
-        self.backend = operators[0].placement.backend
-        self.lane = 0
+        self._entries = self._plain_entries()
+        instructions = frame.program.instructions
+        placements = {instructions[each].placement for each in operators}
+        self.may_block = any(each.may_block for each in placements)
+        self.multithreaded = any(each.multithreaded for each in placements)
+        first = instructions[operators[0]].placement
+        self.device, self.backend = first.device, first.backend
+        # The number of the pool whose threads run it.
+        self.pool = 0
         # Children are numbers, so that a dropped net is freed at once and without recursion.
         # Early ones may start when this chain is launched, late ones when its work has ended.
         self.early_children: list[int] = []
@@ -60,36 +63,45 @@ class Chain:
         # Seconds: the lesser of the last two timings, or None before the first.
         self.cost: float | None = None
         self.last_sample = float("inf")
-        self._cursor: Iterator[_Instruction] | None = None
+        self._cursor: tuple[list[_Entry], Iterator[_Entry]] | None = None
 
-    def use_steps(self, steps: Mapping[int, Step] | None) -> None:
-        """Run these, given by the operators' positions, or else the operators' own."""
-        # The operator behind each instruction, or the chain that a fused one stands for.
-        self._sources: Sequence[Operator | Chain] = self.operators
-        self._program: list[_Instruction] = [
-            (each.ufunc, each.inputs[0], each.inputs[1], each.outputs[0], each.step)
-            if each.ufunc and steps is None
-            else (None, None, None, None, each.step if steps is None else steps[each.index])
-            for each in self.operators
-        ]
+    def _plain_entries(self) -> list[_Entry]:
+        program, blobs, thunks = self.frame.program, self.frame.blobs, self.frame.thunks
+        # The shortcut would skip the emptying of small blobs.
+        frees = () if program.free_from_bytes else program.frees
+        entries: list[_Entry] = []
+        for index in self.operators:
+            _, placement, inputs, outputs, arguments, _ = program.instructions[index]
+            ufunc = placement.kernel.ufunc
+            if ufunc and len(inputs) == 2 and len(outputs) == 1 and not arguments:
+                a, b, y = blobs.get(inputs[0]), blobs.get(inputs[1]), blobs.get(outputs[0])
+                if a and b and y and y is not a and y is not b and index not in frees:
+                    entries.append((ufunc, a, b, y, thunks[index], index))
+                    continue
+            entries.append((None, None, None, None, thunks[index], index))
+        return entries
 
-    def fuse(self, fusions: Sequence[tuple[int, int, Callable[[], bool]]]) -> None:
-        """Try each function in place of the operators from its start up to its stop."""
-        self.use_steps(None)
-        sources: list[Operator | Chain] = list(self.operators)
-        for start, stop, attempt in reversed(fusions):
-            unfused = Chain(self.index, self.operators[start:stop])
-            sources[start:stop] = [unfused]
-            self._program[start:stop] = [(None, attempt, unfused, None, None)]
-        self._sources = sources
+    def wrap_thunks(self, wrap: Callable[[int], Thunk]) -> None:
+        """Run other thunks, made from the operators' indices, with no shortcut or fusion."""
+        self._entries = [(None, None, None, None, wrap(index), index) for index in self.operators]
+
+    def fuse(self, fusions: Sequence[tuple[Sequence[int], Callable[[], bool]]]) -> None:
+        """Try each function in place of the operators at some consecutive places in this chain."""
+        entries = self._plain_entries()
+        for places, attempt in sorted(fusions, key=lambda fusion: -fusion[0][0]):
+            span = slice(places[0], places[-1] + 1)
+            unfused = Chain(self.index, self.frame, self.operators[span])
+            entries[span] = [(None, attempt, unfused, None, None, None)]
+        self._entries = entries
 
     def run(self, token: Cancellation) -> Event | None:
         """Returns the last operator's event if that is asynchronous."""
-        # The iterator's position tells which operator is running, at no cost per operator.
-        self._cursor = cursor = iter(self._program)
-        event = None
+        # The iterator's position tells other threads which operator is running, at no cost.
+        cursor = iter(self._entries)
+        self._cursor = self._entries, cursor
+        event = index = None
         try:
-            for ufunc, a, b, y, step in cursor:
+            for ufunc, a, b, y, thunk, index in cursor:  # noqa: B007
                 if token.cancelled:
                     return None
                 # Written out here, because a call would cost a third as much as a small Add.
@@ -104,13 +116,12 @@ class Chain:
                         pass  # The kernel knows how to explain it.
                     finally:
                         a = b = None  # They would count as holders of the arrays.
-                if step is None:
+                if thunk is None:
                     event = None if a() else b.run(token)
                     continue
-                event = step()
+                event = thunk()
         except Exception as error:
-            source = self._sources[-1 - length_hint(cursor)]
-            explained = source.explain(error) if isinstance(source, Operator) else error
+            explained = error if index is None else self.frame.explain(index, error)
             if explained is error:
                 raise
             raise explained from error
@@ -118,11 +129,14 @@ class Chain:
             self._cursor = None
         return event
 
-    def running(self) -> Operator | None:
-        cursor = self._cursor
-        source = (
-            None
-            if cursor is None
-            else self._sources[max(-len(self._sources), -1 - length_hint(cursor))]
-        )
-        return source.running() if isinstance(source, Chain) else source
+    def locate(self, index: int) -> str:
+        program = self.frame.program
+        return program.locate(program.instructions[index])
+
+    def running(self) -> str | None:
+        """Where it is now, if it is running."""
+        if (state := self._cursor) is None:
+            return None
+        entries, cursor = state
+        _, _, unfused, _, _, index = entries[max(0, len(entries) - 1 - length_hint(cursor))]
+        return unfused.running() if index is None else self.locate(index)

@@ -1,33 +1,27 @@
 """A net that has been created in a workspace and can be run any number of times."""
 
-import random
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
-from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from opcore._errors import NetError, OpcoreError
 from opcore._fork import call_after_fork
-from opcore.compiler._options import resolve_options
+from opcore.compiler._locations import attach
+from opcore.compiler._options import ExecutorOptions, resolve_options
+from opcore.compiler._program import Program, resolve
 from opcore.proto import NetDef
-from opcore.runtime._context import NetState
-from opcore.runtime._freeing import free_after_last_use
-from opcore.runtime._late_passes import apply_late_passes
-from opcore.runtime._linking import Linker
-from opcore.runtime.binding._operator import attach
+from opcore.runtime.binding._frame import Frame, Host
+from opcore.runtime.binding._state import RunState, running
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.concurrency._handle import RunHandle
 from opcore.runtime.concurrency._pools import this_thread
-from opcore.runtime.concurrency._supervision import Supervised
-from opcore.runtime.executor._chain import Chain
-from opcore.runtime.executor._pacing import Pacer
-from opcore.runtime.executor._schedule import Schedule
-from opcore.runtime.executor._scheduler import Run
-from opcore.runtime.observers._observers import Observer, observed, tell
+from opcore.runtime.concurrency._supervision import Supervised, has_timeout
+from opcore.runtime.executor._executor import Executor
+from opcore.runtime.observers._observers import Observer, tell
 
 if TYPE_CHECKING:
-    from opcore.runtime._workspace import Workspace
+    from opcore.compiler._passes import Report
     from opcore.runtime.observers._profiling import Profiler
 
 _TURN_CHECK_SECONDS = 0.02
@@ -36,63 +30,41 @@ _TURN_CHECK_SECONDS = 0.02
 class CompiledNet(Supervised):
     """Made by `Workspace.create_net`. Runs of one net take turns."""
 
-    def __init__(self, net: NetDef, workspace: "Workspace", keywords: Mapping[str, Any]) -> None:
+    def __init__(self, net: NetDef, workspace: Host, keywords: Mapping[str, Any]) -> None:
         super().__init__(f"net {net.name!r}")
         self.name: str = net.name
+        self.state = RunState()
+        # What the passes that the net names have done, and what the hot passes have.
+        self.reports: list[Report] = []
+        self.hot_reports: list[Report] = []
+        self.profiler: Profiler | None = None
         registry = workspace.registry
         try:
-            self.type, self.options = resolve_options(net, registry, keywords)
-            for name in self.options.passes:
-                net = _apply_pass(registry.get("graph pass", name), name, net)
+            self.type, self.options = _options_within(workspace, net, keywords)
+            program = self._compile(net, workspace)
             observers = [registry.get("observer", name)() for name in self.options.observers]
         except OpcoreError as error:
-            raise attach(error, self._label) from error.__cause__
-        self._current = NetState()
-        self._operators = operators = Linker(net, workspace, self.options, self._current).link()
-        if self.options.free_blobs:
-            free_after_last_use(operators, net, self._current.aliases)
-        self._pacer = Pacer(operators, self._current.aliases, self.options)
-        self._has_async = self._pacer.has_async
-        self._loop = Chain(0, operators) if self._pacer.is_plain and operators else None
-        seed = self.options.shuffle_seed
-        self._shuffler = random.Random(seed) if seed else None
-        self._observers: tuple[Observer, ...] = ()
-        self.profiler: Profiler | None = None
-        if self.options.enable_profiling:
-            from opcore.runtime.observers import _profiling
-
-            self.profiler = _profiling.Profiler()
-            self.profiler._log_when_dropped(self)
-            observers.append(self.profiler)
-        if self.options.enable_tracing:
-            from opcore.runtime.observers._tracing import PeriodicTracer
-
-            observers.append(PeriodicTracer(self, self.name, self.options))
+            raise error if error.where else attach(error, self.label) from error.__cause__
+        frame = Frame(program, workspace, self.state)
+        self._install(frame, [*observers, *self._built_in_observers()])
         self._is_closed = False
-        self._registry = registry
-        self._count_down_to_late_passes()
         self._after_fork()
         call_after_fork(self._after_fork)
-        if observers:
-            self._observe(observers)
 
     def _after_fork(self) -> None:
         self._turn = threading.RLock()
-        self._tokens, self._joined = set(), []
-        # A run that was left on Ctrl-C while one of its kernels was still going.
-        self._abandoned: Run | None = None
+        self.tokens, self.joined = set(), []
+        self.executor.abandoned = None
+        running.discard(self.state)
 
     def __repr__(self) -> str:
-        return f"<CompiledNet {self.name!r}: {len(self._operators)} operators, {self.type}>"
-
-    @property
-    def _schedule(self) -> Schedule:
-        return self._pacer.schedule()
+        count = len(self.executor.frame.thunks)
+        return f"<CompiledNet {self.name!r}: {count} operators, {self.type}>"
 
     @property
     def chains(self) -> list[list[int]]:
         """The positions of the operators in each chain."""
-        return [[each.index for each in chain.operators] for chain in self._schedule.chains]
+        return [list(chain.operators) for chain in self.executor.schedule.chains]
 
     def run(
         self, num_iter: int = 1, *, timeout: float | None = None, allow_fail: bool = False
@@ -102,7 +74,7 @@ class CompiledNet(Supervised):
         With `allow_fail`, an `OperatorFailedError` makes this return False instead.
         """
         token = Cancellation()
-        return self._supervise(token, timeout, allow_fail, self._run_in_turn, token, num_iter)
+        return self.supervise(token, timeout, allow_fail, self._run_in_turn, token, num_iter)
 
     def run_async(
         self, num_iter: int = 1, *, timeout: float | None = None, allow_fail: bool = False
@@ -110,7 +82,7 @@ class CompiledNet(Supervised):
         """Start `run` on another thread."""
         return RunHandle(
             self,
-            lambda token: self._supervise(
+            lambda token: self.supervise(
                 token, timeout, allow_fail, self._run_in_turn, token, num_iter
             ),
         )
@@ -118,49 +90,122 @@ class CompiledNet(Supervised):
     def add_observer(self, observer: Observer) -> None:
         """Attach an observer, from the next run on."""
         with self._turn:
-            self._observe([*self._observers, observer])
+            self._install(self.executor.frame, [*self.executor.observers, observer])
 
     def remove_observer(self, observer: Observer) -> None:
         with self._turn:
-            self._observe([each for each in self._observers if each is not observer])
+            others = [each for each in self.executor.observers if each is not observer]
+            self._install(self.executor.frame, others)
 
-    def _run_as_part(self, token: Cancellation) -> None:
-        """Run once under the token of a plan or an outer net, which supervises it."""
+    def replace_program(self, program: Program, workspace: Host) -> None:
+        """Internal: run another form of the same net from now on. Kernels keep their state."""
+        with self._turn:
+            frame = Frame(program, workspace, self.state, self.executor.frame)
+            self._install(frame, self.executor.observers)
+
+    def run_as_part(self, token: Cancellation) -> None:
+        """Internal: run once under the token of a plan or an outer net, which supervises it."""
         try:
-            self._joined.append(token)
+            self.joined.append(token)
             self._run_in_turn(token, 1)
         finally:
-            self._joined.remove(token)
+            self.joined.remove(token)
         if token.cancelled:
             token.raise_if_cancelled()
 
-    def _lend_program(self) -> tuple[Callable[[Cancellation], object], ...] | None:
-        """For a caller that alone runs the net: the calls of a run, if that is one plain loop.
+    def plain_loop(self) -> tuple[Callable[[Cancellation], object], ...] | None:
+        """Internal: the calls that make up a run, if that is one loop with nothing around it.
 
-        The caller joins the net with its token, and makes that the current one.
+        They take no turn, so no other thread may run the net, and they need `join` before them.
         """
-        pacer = self._pacer
-        if self._observers or self._is_closed or pacer.is_adaptive or not pacer.use_loop:
+        executor = self.executor
+        if executor.observers or self._is_closed or executor.is_adaptive or not executor.uses_loop:
             return None
-        if self._runs_before_passes > 0:
+        if self.runs_until_hot > 0:
             return (self._run_once,)
-        return (self._loop.run,) if self._loop else ()
+        return (executor.loop.run,) if executor.loop else ()
+
+    def join(self, token: Cancellation) -> None:
+        """Internal: be a part of the run that has this token, until `leave`."""
+        self.joined.append(token)
+        self.state.token = token
+        running.add(self.state)
+
+    def leave(self) -> None:
+        """Internal: the end of `join`."""
+        self.joined.clear()
+        running.discard(self.state)
+
+    def shut_down(self, reason: str) -> None:
+        """Internal: cancel its runs and refuse new ones."""
+        self._is_closed = True
+        self.cancel(reason)
+
+    def busy_with(self) -> list[str]:
+        """Internal: the operators that are running now."""
+        return [place for chain in self.executor.chains_in_use() if (place := chain.running())]
+
+    def _compile(self, net: NetDef, workspace: Host) -> Program:
+        # Most nets need neither of these modules, and start-up time counts.
+        if self.options.passes:
+            from opcore.compiler._named_passes import resolve_with_passes
+
+            program, self.reports = resolve_with_passes(
+                net, workspace.registry, self.options, workspace.has_blob
+            )
+        else:
+            program = resolve(net, workspace.registry, self.options)
+        if self.options.free_blobs:
+            from opcore.compiler._memory import plan_memory
+
+            program = plan_memory(program, [*net.external_input, *net.external_output])
+        return program
+
+    def _built_in_observers(self) -> list[Observer]:
+        observers: list[Observer] = []
+        if self.options.enable_profiling:
+            from opcore.runtime.observers._profiling import Profiler
+
+            self.profiler = Profiler()
+            self.profiler.log_when_dropped(self)
+            observers.append(self.profiler)
+        if self.options.enable_tracing:
+            from opcore.runtime.observers._tracing import PeriodicTracer
+
+            observers.append(PeriodicTracer(self, self.name, self.options))
+        return observers
+
+    def _install(self, frame: Frame, observers: Sequence[Observer]) -> None:
+        """The executor is made whole and then swapped in, so Ctrl-C leaves one or the other."""
+        executor = Executor(frame, observers)
+        executor.abandoned = self.executor.abandoned if hasattr(self, "executor") else None
+        after, count = self.options.late_passes_after, len(frame.thunks)
+        gets_hot = after >= 0 and count > 1 and not (self.options.free_blobs or observers)
+        # A negative count never reaches zero. The first run is needed to fill the blobs.
+        self.runs_until_hot = 2 + after // count if gets_hot else -1
+        self.executor: Executor = executor
+        self.state.blobs, self.hot_reports = frame.blobs, []
 
     def _run_in_turn(self, token: Cancellation, num_iter: int) -> None:
         if num_iter != 1 and not (isinstance(num_iter, Integral) and num_iter >= 0):
             raise ValueError(f"num_iter is a whole number of runs from 0 up, not {num_iter!r}")
-        turn = self._turn
+        turn, state = self._turn, self.state
         try:
             while not (turn.acquire(False) or turn.acquire(True, _TURN_CHECK_SECONDS)):
                 token.raise_if_cancelled()
-            if self._is_closed or self._abandoned or self._has_async:
+            executor = self.executor
+            if self._is_closed or executor.abandoned or executor.has_async:
                 self._check_can_start(token)
-            self._current.token = token
-            run_once = self._run_observed if self._observers else self._run_once
-            for _ in range(num_iter):
-                if token.cancelled:
-                    break
-                run_once(token)
+            state.token = token
+            run_once = self._run_observed if executor.observers else self._run_once
+            try:
+                running.add(state)
+                for _ in range(num_iter):
+                    if token.cancelled:
+                        break
+                    run_once(token)
+            finally:
+                running.discard(state)
         finally:
             # Ctrl-C can come right after `acquire`, so only the lock itself knows who holds it.
             try:  # noqa: SIM105
@@ -168,91 +213,53 @@ class CompiledNet(Supervised):
             except RuntimeError:
                 pass
 
-    def _count_down_to_late_passes(self) -> None:
-        """A negative count never reaches zero. The first run is needed to fill the blobs."""
-        wanted = self.options.late_passes_after
-        is_wanted = wanted >= 0 and len(self._operators) > 1 and not self.options.free_blobs
-        self._runs_before_passes = 2 + wanted // len(self._operators) if is_wanted else -1
-
-    def _apply_late_passes(self, token: Cancellation) -> None:
-        # Loading a pass can take a second, which a run with a timeout may not have.
-        if self._observers or (token._has_timeout and self.options.late_passes_after):
-            self._runs_before_passes = 1
-        else:
-            loop = [self._loop] if self._loop else []
-            chains = [] if self._pacer.use_loop else self._schedule.chains
-            apply_late_passes([*loop, *chains], self._registry, self._label)
-
     def _run_once(self, token: Cancellation) -> None:
-        self._runs_before_passes -= 1
-        if not self._runs_before_passes:
-            self._apply_late_passes(token)
-        pacer = self._pacer
-        if not pacer.use_loop:
-            self._abandoned = run = Run(
-                self._schedule, token, pacer.shares_long_chains, self._shuffler
-            )
-            run.execute()
-            if not token.cancelled:
-                pacer.after_scheduled_run()
-            if not token.cancelled or run.wait_until_quiet(0):
-                self._abandoned = None
-        elif self._loop is None:
+        self.runs_until_hot -= 1
+        if not self.runs_until_hot:
+            self._apply_hot_passes()
+        self.executor.run(token)
+
+    def _apply_hot_passes(self) -> None:
+        # Loading a pass can take a second, which a run with a timeout may not have.
+        if has_timeout() and self.options.late_passes_after:
+            self.runs_until_hot = 1
             return
-        elif pacer.is_adaptive:
-            started = perf_counter()
-            self._loop.run(token)
-            pacer.after_loop(perf_counter() - started)
-        else:
-            self._loop.run(token)
+        from opcore.runtime.executor._hot_passes import apply_hot_passes
+
+        registry = self.executor.frame.program.resolver.registry
+        self.hot_reports = apply_hot_passes(self.executor.chains_in_use(), registry, self.label)
 
     def _run_observed(self, token: Cancellation) -> None:
+        observers = self.executor.observers
         try:
-            tell(self._observers, "run_started", self.name)
-            self._run_once(token)
+            tell(observers, "run_started", self.name)
+            self.executor.run(token)
         except BaseException as error:
             token.cancel(error)
-        tell(self._observers, "run_finished", self.name, token.reason)
+        tell(observers, "run_finished", self.name, token.reason)
 
     def _check_can_start(self, token: Cancellation) -> None:
+        executor = self.executor
         if self._is_closed:
             raise NetError(
-                f"{self._label} was dropped when its workspace was reset; create it again"
+                f"{self.label} was dropped when its workspace was reset; create it again"
             )
-        if self._has_async and this_thread.runs_event_loop:
+        if executor.has_async and this_thread.runs_event_loop:
             raise NetError(
-                f"{self._label} has asynchronous operators, and `run` would block their event loop",
+                f"{self.label} has asynchronous operators, and `run` would block their event loop",
                 hint="In an `async def` kernel, use `await net.run_async()`.",
             )
-        while self._abandoned and not self._abandoned.wait_until_quiet(_TURN_CHECK_SECONDS):
+        while executor.abandoned and not executor.abandoned.wait_until_quiet(_TURN_CHECK_SECONDS):
             token.raise_if_cancelled()
-        self._abandoned = None
-
-    def _close(self, reason: str) -> None:
-        self._is_closed = True
-        self.cancel(reason)
-
-    def _busy_with(self) -> list[str]:
-        schedule = self._pacer.known_schedule
-        chains = [*(schedule.chains if schedule else ()), *filter(None, [self._loop])]
-        return [str(operator) for chain in chains if (operator := chain.running())]
-
-    def _observe(self, observers: Sequence[Observer]) -> None:
-        self._observers = tuple(observers)
-        self._count_down_to_late_passes()
-        steps = {
-            each.index: observed(each.step, each, chain.index, self._observers)
-            for chain in self._schedule.chains
-            for each in chain.operators
-        }
-        for chain in filter(None, [*self._schedule.chains, self._loop]):
-            chain.use_steps(steps if observers else None)
+        executor.abandoned = None
 
 
-def _apply_pass(graph_pass: Any, name: str, net: NetDef) -> NetDef:
-    copy = NetDef()
-    copy.CopyFrom(net)
-    result = graph_pass(copy)
-    if not isinstance(result, NetDef):
-        raise NetError(f"graph pass {name!r} returned {type(result).__name__}, not a NetDef")
-    return result
+def _options_within(
+    workspace: Host, net: NetDef, keywords: Mapping[str, Any]
+) -> tuple[str, ExecutorOptions]:
+    if workspace.is_confined and net.arg:
+        from opcore.runtime.observers._tracing import may_trace
+
+        if not may_trace(net, workspace, keywords):
+            keywords = {**keywords, "enable_tracing": False}
+    return resolve_options(net, workspace.registry, keywords)

@@ -4,7 +4,7 @@ A chain is *ready* when its count in `_waiting` reaches zero. It then goes to on
 
 - `own`, the private list of the thread that made it ready, if it is too short to hand over, or if
   it is that thread's only next piece of work;
-- its lane's queue otherwise, from which the caller and the pool's threads take.
+- its pool's ready queue otherwise, from which the caller and the pool's threads take.
 
 A chain that may block enters `own` only when that is empty, so nothing is ever stuck behind it.
 
@@ -22,19 +22,21 @@ from collections.abc import Iterable
 from functools import partial
 from queue import Empty, SimpleQueue
 
+from opcore.compiler._locations import attach
 from opcore.devices._devices import DeviceEvent
-from opcore.runtime.binding._operator import attach
 from opcore.runtime.concurrency._cancellation import SIGNAL_CHECK_SECONDS, Cancellation
 from opcore.runtime.concurrency._clock import clock
 from opcore.runtime.concurrency._events import Event
 from opcore.runtime.concurrency._pools import background, this_thread
 from opcore.runtime.concurrency._supervision import INTERRUPT_GRACE_SECONDS
 from opcore.runtime.executor._chain import Chain
-from opcore.runtime.executor._lanes import Lane
-from opcore.runtime.executor._pacing import WORTH_A_THREAD_SECONDS
+from opcore.runtime.executor._ready_queue import ReadyQueue
 from opcore.runtime.executor._schedule import Schedule
 from opcore.runtime.observers._observers import current_stream
 
+# Handing a chain to another thread and hearing back takes about 30 µs, and the two threads then
+# compete for the GIL. Shorter chains than this do not repay that.
+WORTH_A_THREAD_SECONDS = 200e-6
 _POLL_SECONDS = 50e-6
 _INLINE_ROOT_PATIENCE_SECONDS = 0.25
 
@@ -56,36 +58,38 @@ class Run:
         self._context = contextvars.copy_context()
         # Not a Condition, whose Python code Ctrl-C can leave with the lock held.
         self._lock = threading.RLock()
-        self._doorbell: SimpleQueue[None] = SimpleQueue()
+        self._wakeups: SimpleQueue[None] = SimpleQueue()
         self._waiting = schedule.parent_counts.copy()
         self._unfinished = len(self._chains)
-        self._helpers = 0
+        self._pool_workers = 0
         self._in_flight: dict[Chain, Event | DeviceEvent] = {}
         self._device_events: dict[int, DeviceEvent] = {}
         self._inline_roots: list[Chain] = []
         # A chain that has never been timed is taken to be like the last one that was.
         self._last_cost = WORTH_A_THREAD_SECONDS
         limit = 1 if options.in_order else schedule.workers
-        self._lanes = [
-            Lane(pool, limit, self._lock, self._doorbell, self._help, schedule.may_block)
+        self._queues = [
+            ReadyQueue(
+                pool, limit, self._lock, self._wakeups, self._work_in_pool, schedule.may_block
+            )
             for pool in schedule.pools
         ]
 
     def execute(self) -> None:
         """Returns when nothing is left running. A failure is left in the token."""
-        seat = this_thread.seat
+        outer_queue = this_thread.ready_queue
         try:
             with self._token.on_cancel(self._wake_caller):
-                self._poll() if self._options.polling else self._lead()
+                self._poll() if self._options.polling else self._work_as_caller()
         except BaseException as error:
             self._token.cancel(error)
         finally:
-            this_thread.seat = seat
+            this_thread.ready_queue = outer_queue
         with self._lock:
-            for lane in self._lanes:
-                lane.close()
+            for queue in self._queues:
+                queue.close()
         if self._token.cancelled:
-            is_interrupt = self._token._was_interrupted()
+            is_interrupt = self._token.was_interrupted()
             self.wait_until_quiet(INTERRUPT_GRACE_SECONDS if is_interrupt else float("inf"))
 
     def wait_until_quiet(self, seconds: float) -> bool:
@@ -94,7 +98,7 @@ class Run:
         while not self._is_quiet():
             if (left := deadline - time.monotonic()) <= 0:
                 return False
-            self._doze(min(left, SIGNAL_CHECK_SECONDS))
+            self._sleep(min(left, SIGNAL_CHECK_SECONDS))
         # Streams cannot be cancelled, and their memory must stay until they have drained.
         for index in list(self._device_events):
             self._synchronize(self._chains[index])
@@ -104,50 +108,50 @@ class Run:
     def _is_quiet(self) -> bool:
         with self._lock:
             events = [each for each in self._in_flight.values() if isinstance(each, Event)]
-            return not self._helpers and all(event.done for event in events)
+            return not self._pool_workers and all(event.done for event in events)
 
     def _wake_caller(self) -> None:
-        self._doorbell.put(None)
+        self._wakeups.put(None)
 
-    def _doze(self, seconds: float = SIGNAL_CHECK_SECONDS) -> None:
+    def _sleep(self, seconds: float = SIGNAL_CHECK_SECONDS) -> None:
         with contextlib.suppress(Empty):
-            self._doorbell.get(timeout=seconds)
-            while not self._doorbell.empty():
-                self._doorbell.get_nowait()
+            self._wakeups.get(timeout=seconds)
+            while not self._wakeups.empty():
+                self._wakeups.get_nowait()
 
     def _is_over(self) -> bool:
         with self._lock:
             return not self._unfinished or self._token.cancelled
 
-    def _lead(self) -> None:
-        lane = self._lanes[0]
-        this_thread.seat = lane if not self._options.in_order else this_thread.seat
+    def _work_as_caller(self) -> None:
+        queue = self._queues[0]
+        this_thread.ready_queue = queue if not self._options.in_order else this_thread.ready_queue
         own: list[Chain] = []
         with self._lock:
-            lane.threads += 1
+            queue.threads += 1
             if not self._options.root_tasks_inline:
-                self._place([self._chains[root] for root in self._schedule.roots], lane, own)
+                self._enqueue([self._chains[root] for root in self._schedule.roots], queue, own)
         if self._options.root_tasks_inline:
-            self._run_roots_inline(lane, own)
+            self._run_roots_inline(queue, own)
         while not self._is_over():
             with self._lock:
-                is_idle = lane.caller_is_idle
+                is_idle = queue.caller_is_idle
             if is_idle:
-                self._doze()
+                self._sleep()
                 continue
-            self._work(lane, own)
+            self._work(queue, own)
             with self._lock:
-                lane.caller_is_idle = True
-                lane.staff()
+                queue.caller_is_idle = True
+                queue.wake_worker()
         for chain in list(self._in_flight):
             if chain.backend and not self._token.cancelled:
                 self._synchronize(chain)
 
-    def _run_roots_inline(self, lane: Lane, own: list[Chain]) -> None:
+    def _run_roots_inline(self, queue: ReadyQueue, own: list[Chain]) -> None:
         def share_the_rest() -> None:
             """The root in hand may be waiting for one of the others."""
             with self._lock:
-                self._place(self._inline_roots[::-1], None, [])
+                self._enqueue(self._inline_roots[::-1], None, [])
                 self._inline_roots.clear()
 
         self._inline_roots = [self._chains[root] for root in reversed(self._schedule.roots)]
@@ -165,7 +169,7 @@ class Run:
     def _poll(self) -> None:
         """The caller runs no chain. It queries events in flight, and releases their children."""
         with self._lock:
-            self._place([self._chains[root] for root in self._schedule.roots], None, [])
+            self._enqueue([self._chains[root] for root in self._schedule.roots], None, [])
         while not self._is_over():
             with self._lock:
                 in_flight = list(self._in_flight.items())
@@ -176,7 +180,7 @@ class Run:
             if not ended:
                 # A host event wakes this thread as it ends; a device's event cannot.
                 on_device = any(chain.backend for chain, _ in in_flight)
-                self._doze(_POLL_SECONDS if on_device else SIGNAL_CHECK_SECONDS)
+                self._sleep(_POLL_SECONDS if on_device else SIGNAL_CHECK_SECONDS)
 
     def _has_ended(self, chain: Chain, event: Event | DeviceEvent) -> bool:
         if isinstance(event, Event):
@@ -187,45 +191,45 @@ class Run:
             self._fail_on_device(chain, error)
             return False
 
-    def _help(self, lane: Lane) -> None:
+    def _work_in_pool(self, queue: ReadyQueue) -> None:
         with self._lock:
-            lane.is_waking = False
-            if self._token.cancelled or not lane.queue:
-                lane.threads -= 1
+            queue.is_waking = False
+            if self._token.cancelled or not queue.chains:
+                queue.threads -= 1
                 return
-            self._helpers += 1
+            self._pool_workers += 1
         try:
-            this_thread.seat = lane
-            self._context.copy().run(self._work, lane, [])
+            this_thread.ready_queue = queue
+            self._context.copy().run(self._work, queue, [])
         except BaseException as error:
             self._token.cancel(error)
         finally:
-            this_thread.seat = None
+            this_thread.ready_queue = None
             with self._lock:
-                self._helpers -= 1
+                self._pool_workers -= 1
                 if self._token.cancelled:
                     self._wake_caller()
 
-    def _work(self, lane: Lane, own: list[Chain]) -> None:
-        """Run chains until there are none for this thread, and then leave the lane."""
+    def _work(self, queue: ReadyQueue, own: list[Chain]) -> None:
+        """Run chains until there are none for this thread, and then leave the queue."""
         token = self._token
         while not token.cancelled:
             if own:
-                self._run_chain(own.pop(), lane, own)
+                self._run_chain(own.pop(), queue, own)
                 continue
             with self._lock:
-                if not lane.queue or lane.is_overstaffed:
-                    lane.threads -= 1
-                    lane.staff()
+                if not queue.chains or queue.has_too_many_workers:
+                    queue.threads -= 1
+                    queue.wake_worker()
                     return
                 if self._shuffler:
-                    lane.queue.rotate(self._shuffler.randrange(len(lane.queue)))
-                own.append(lane.queue.popleft())
-                lane.staff()
+                    queue.chains.rotate(self._shuffler.randrange(len(queue.chains)))
+                own.append(queue.chains.popleft())
+                queue.wake_worker()
 
-    def _run_chain(self, chain: Chain, lane: Lane | None, own: list[Chain]) -> None:
+    def _run_chain(self, chain: Chain, queue: ReadyQueue | None, own: list[Chain]) -> None:
         if chain.backend:
-            self._launch_on_stream(chain, lane, own)
+            self._launch_on_stream(chain, queue, own)
             return
         for parent in chain.launched_parents:
             self._synchronize(self._chains[parent])
@@ -239,7 +243,7 @@ class Run:
             (event := Event()).succeed()
         if event is None:
             with self._lock:
-                self._finish(chain, lane, own)
+                self._finish(chain, queue, own)
             return
         with self._lock:
             self._in_flight[chain] = event
@@ -249,7 +253,7 @@ class Run:
         """This may be any thread, such as the event loop's, so it only passes work on."""
         try:
             if event.exception is not None:
-                raise chain.operators[-1].explain(event.exception)
+                raise chain.frame.explain(chain.operators[-1], event.exception)
             if not self._options.polling:
                 with self._lock:
                     self._finish(chain, None, [])
@@ -258,7 +262,7 @@ class Run:
         if self._options.polling or self._token.cancelled:
             self._wake_caller()
 
-    def _launch_on_stream(self, chain: Chain, lane: Lane | None, own: list[Chain]) -> None:
+    def _launch_on_stream(self, chain: Chain, queue: ReadyQueue | None, own: list[Chain]) -> None:
         index, stream = self._schedule.next_stream(chain)
         for parent in chain.launched_parents:
             if self._chains[parent].backend is chain.backend:
@@ -276,10 +280,10 @@ class Run:
             self._synchronize(chain)
         with self._lock:
             if self._options.finish_chain:
-                self._finish(chain, lane, own)
+                self._finish(chain, queue, own)
                 return
             self._in_flight[chain] = event
-            self._release(chain.early_children, lane, own)
+            self._release(chain.early_children, queue, own)
             if self._options.polling:
                 self._wake_caller()
             elif chain.late_children:
@@ -305,45 +309,45 @@ class Run:
 
     def _fail_on_device(self, chain: Chain, error: Exception) -> None:
         if error is not self._token.reason:
-            where = f"{chain.operators[-1]}, or an earlier operator on {chain.device}"
+            where = f"{chain.locate(chain.operators[-1])}, or an earlier operator on {chain.device}"
             self._token.cancel(attach(error, where))
 
-    def _finish(self, chain: Chain, lane: Lane | None, own: list[Chain]) -> None:
+    def _finish(self, chain: Chain, queue: ReadyQueue | None, own: list[Chain]) -> None:
         self._in_flight.pop(chain, None)
-        self._release(chain.late_children, lane, own)
+        self._release(chain.late_children, queue, own)
         self._count_finished(chain)
 
     def _count_finished(self, chain: Chain) -> None:
-        self._lanes[chain.lane].finished += 1
+        self._queues[chain.pool].finished += 1
         self._unfinished -= 1
         if not self._unfinished:
             self._wake_caller()
 
-    def _release(self, children: list[int], lane: Lane | None, own: list[Chain]) -> None:
+    def _release(self, children: list[int], queue: ReadyQueue | None, own: list[Chain]) -> None:
         waiting, ready = self._waiting, []
         for child in children:
             waiting[child] -= 1
             if not waiting[child]:
                 ready.append(self._chains[child])
         if ready:
-            self._place(ready, lane, own)
+            self._enqueue(ready, queue, own)
 
-    def _place(self, ready: Iterable[Chain], lane: Lane | None, own: list[Chain]) -> None:
-        """Decide who runs each ready chain. `lane` is None for a thread that takes none itself."""
+    def _enqueue(self, ready: Iterable[Chain], queue: ReadyQueue | None, own: list[Chain]) -> None:
+        """Decide who runs each ready chain. `queue` is None for a thread that takes none itself."""
         if self._options.polling:
-            lane = None
+            queue = None
         shared = []
         for chain in ready:
-            if self._lanes[chain.lane] is lane and not self._is_worth_sharing(chain):
+            if self._queues[chain.pool] is queue and not self._is_worth_sharing(chain):
                 own.append(chain)
             else:
                 shared.append(chain)
-        if shared and not own and self._lanes[shared[0].lane] is lane and not self._shuffler:
+        if shared and not own and self._queues[shared[0].pool] is queue and not self._shuffler:
             own.append(shared.pop(0))
         for chain in shared:
-            self._lanes[chain.lane].queue.append(chain)
-        for each in self._lanes if shared else ():
-            each.staff()
+            self._queues[chain.pool].chains.append(chain)
+        for each in self._queues if shared else ():
+            each.wake_worker()
 
     def _is_worth_sharing(self, chain: Chain) -> bool:
         if chain.may_block:

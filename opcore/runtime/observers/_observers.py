@@ -1,4 +1,4 @@
-"""Watching a run. A net with no observer runs its steps bare."""
+"""Watching a run. A net with no observer runs its thunks bare."""
 
 from collections.abc import Sequence
 from contextvars import ContextVar
@@ -7,8 +7,8 @@ from typing import NamedTuple
 from opcore._errors import add_note, summarize
 from opcore.devices._devices import Device, Stream
 from opcore.proto import OperatorDef
-from opcore.runtime.binding._operator import Operator
-from opcore.runtime.binding._steps import Step
+from opcore.runtime.binding._frame import Frame
+from opcore.runtime.binding._thunks import Thunk
 from opcore.runtime.concurrency._events import Event
 
 # The stream on which the scheduler is launching a chain, with its number.
@@ -46,11 +46,12 @@ class Observer:
         pass
 
 
-def observed(step: Step, operator: Operator, chain: int, observers: Sequence[Observer]) -> Step:
-    placement = operator.placement
+def observed(frame: Frame, index: int, chain: int, observers: Sequence[Observer]) -> Thunk:
+    instruction, thunk = frame.program.instructions[index], frame.thunks[index]
+    placement = instruction.placement
     on_host = OperatorInfo(
-        operator.index,
-        operator.definition,
+        index,
+        instruction.definition,
         placement.kernel.engine,
         placement.device,
         chain,
@@ -58,7 +59,7 @@ def observed(step: Step, operator: Operator, chain: int, observers: Sequence[Obs
     )
     waits = any(observer.waits_for_devices for observer in observers)
 
-    def observed_step() -> Event | None:
+    def observed_thunk() -> Event | None:
         launch = current_stream.get() if placement.backend else None
         info = on_host._replace(stream=launch[0]) if launch else on_host
 
@@ -74,7 +75,7 @@ def observed(step: Step, operator: Operator, chain: int, observers: Sequence[Obs
 
         try:
             tell(observers, "operator_started", info)
-            event = step()
+            event = thunk()
             if launch and waits:
                 launch[1].record().synchronize()
         except BaseException as error:
@@ -96,7 +97,7 @@ def observed(step: Step, operator: Operator, chain: int, observers: Sequence[Obs
         event.add_callback(pass_on)
         return reported
 
-    return observed_step
+    return observed_thunk
 
 
 def tell(observers: Sequence[Observer], method: str, *arguments: object) -> None:

@@ -26,7 +26,8 @@ class Timing:
     def stddev(self) -> float:
         return math.sqrt(self._squared_deviations / self.runs) if self.runs else 0.0
 
-    def _add(self, milliseconds: float) -> None:
+    def add(self, milliseconds: float) -> None:
+        """Internal: count one more run."""
         self.runs += 1
         deviation = milliseconds - self.mean
         self.mean += deviation / self.runs
@@ -101,22 +102,23 @@ class Profiler(Observer):
         if self._warm_up >= 0 or error is not None:
             return
         self.total.operators = len(self._spans)
-        self.total._add(elapsed * 1e3)
+        self.total.add(elapsed * 1e3)
         by_type: dict[str, list[float]] = {}
         for operator, seconds in self._spans:
             name = operator.definition.type + (f"({operator.engine})" if operator.engine else "")
             _, timing = self._operators.setdefault(operator.position, (operator, Timing(name, 1)))
-            timing._add(seconds * 1e3)
+            timing.add(seconds * 1e3)
             by_type.setdefault(name, []).append(seconds * 1e3)
         for name, times in by_type.items():
-            self._types.setdefault(name, Timing(name, len(times)))._add(sum(times))
+            self._types.setdefault(name, Timing(name, len(times))).add(sum(times))
 
     def _message(self) -> "ProfDAGProtos":
         from opcore.proto.prof_dag_pb2 import ProfDAGProtos
 
         return ProfDAGProtos(net_name=self.total.name)
 
-    def _log_when_dropped(self, net: object) -> None:
+    def log_when_dropped(self, net: object) -> None:
+        """Internal: log the statistics once nothing holds the net."""
         import logging
 
         weakref.finalize(net, logging.getLogger("opcore").info, "%s", self)

@@ -10,15 +10,13 @@ import time
 import weakref
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from opcore._errors import NetError, OpcoreError
 from opcore.compiler._options import ExecutorOptions, resolve_options
 from opcore.proto import NetDef
+from opcore.runtime.blobs._namespace import Namespace
 from opcore.runtime.observers._observers import Observer, OperatorInfo
-
-if TYPE_CHECKING:
-    from opcore.runtime._workspace import Workspace
 
 _SHARD = re.compile(r"shard:(\d+)")
 _net_numbers: dict[str, "itertools.count[int]"] = collections.defaultdict(
@@ -109,7 +107,7 @@ def _folder_of(options: ExecutorOptions) -> Path:
     return Path(options.tracing_filepath or tempfile.gettempdir()).absolute()
 
 
-def may_trace(net: NetDef, workspace: "Workspace", keywords: Mapping[str, Any]) -> bool:
+def may_trace(net: NetDef, workspace: Namespace, keywords: Mapping[str, Any]) -> bool:
     """False, with a warning, if the net's own arguments lead traces where it may not write."""
     asked = {each.name for each in net.arg} & {"enable_tracing", "tracing_filepath"}
     if not asked - set(keywords) or "tracing_filepath" in keywords:

@@ -4,7 +4,6 @@ A PlanDef has no field for this, so the mark is the end of a step's name. To any
 are ordinary steps.
 """
 
-import contextvars
 import threading
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from opcore._errors import NetError
 from opcore.proto.caffe2_pb2 import ExecutionStep
 from opcore.runtime.concurrency._cancellation import SIGNAL_CHECK_SECONDS, Cancellation
 from opcore.runtime.concurrency._clock import clock
-from opcore.runtime.concurrency._supervision import Supervised, _enclosing
+from opcore.runtime.concurrency._supervision import Supervised, detached_context
 
 Action: TypeAlias = Callable[[Cancellation], object]
 
@@ -112,12 +111,11 @@ def _shielded(
     """Run under a token of its own, which follows the plan's only after a delay."""
     timers: list[object] = []
     # Runs that its kernels start must follow this token, and not the plan's.
-    context = contextvars.copy_context()
-    context.run(_enclosing.set, ())
+    context = detached_context()
     give_up = partial(own.cancel, overdue)
     try:
         with token.on_cancel(lambda: timers.append(clock.call_later(seconds, give_up))):
-            context.run(Supervised(f"step {name!r}")._supervise, own, None, False, part, own)
+            context.run(Supervised(f"step {name!r}").supervise, own, None, False, part, own)
     finally:
         for timer in timers:
             clock.cancel(timer)

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 import numpy as np
 from numpy import ndarray
@@ -21,50 +21,52 @@ from opcore.runtime.concurrency._events import Event
 from opcore.runtime.concurrency._pools import background
 from opcore.runtime.concurrency._supervision import INTERRUPT_GRACE_SECONDS, Supervised
 from opcore.runtime.executor._net import CompiledNet
+from opcore.runtime.plans._checks import check_step
 from opcore.runtime.plans._exits import EXIT_MARK, Action, Exits, holds_exits
-from opcore.runtime.plans._step_checks import check_step
-
-if TYPE_CHECKING:
-    from opcore.runtime._workspace import Workspace
 
 _workspace_numbers = itertools.count()
 _BOOL = np.dtype(bool)
 
 
+class PlanHost(Protocol):
+    """What a plan needs of its workspace."""
+
+    def create_net(self, net: Any, overwrite: bool = False) -> CompiledNet: ...
+    def all_nets(self) -> list[CompiledNet]: ...
+    def make_child(self) -> "PlanHost": ...
+    def find_blob(self, name: str) -> Blob | None: ...
+    def create_local_blob(self, name: object) -> Blob: ...
+    def reset(self) -> None: ...
+
+
 class PlanRun(Supervised):
     """One run of a plan. A failure anywhere cancels the token that all its nets follow."""
 
-    def __init__(self, plan: PlanDef, workspace: "Workspace") -> None:
+    def __init__(self, plan: PlanDef, workspace: PlanHost) -> None:
         super().__init__(f"plan {plan.name!r}")
         self._plan = plan
         self._workspace = workspace
         self._nets: dict[str, NetDef] = {}
         for net in plan.network:
             if self._nets.setdefault(net.name, net) != net:
-                raise NetError(f"{self._label} has two different nets named {net.name!r}")
+                raise NetError(f"{self.label} has two different nets named {net.name!r}")
         for step in plan.execution_step:
             check_step(step, self._nets)
 
     def run(self, token: Cancellation, timeout: float | None, allow_fail: bool) -> bool:
-        return self._supervise(token, timeout, allow_fail, self._run_steps, token)
+        return self.supervise(token, timeout, allow_fail, self._run_steps, token)
 
     def _run_steps(self, token: Cancellation) -> None:
         for step in self._plan.execution_step:
             token.raise_if_cancelled()
             _prepare(step, _Scope(self._workspace, self._nets, Exits(), token))(token)
 
-    def _close(self, reason: str) -> None:
+    def shut_down(self, reason: str) -> None:
         self.cancel(reason)
 
-    def _busy_with(self) -> list[str]:
-        workspaces, busy = [self._workspace], []
-        for workspace in workspaces:
-            for user, _ in workspace._users:
-                if isinstance(user, CompiledNet):
-                    busy += user._busy_with() if self._tokens & set(user._joined) else []
-                elif not isinstance(user, PlanRun):
-                    workspaces.append(user)
-        return busy
+    def busy_with(self) -> list[str]:
+        nets = [net for net in self._workspace.all_nets() if self.tokens & set(net.joined)]
+        return [place for net in nets for place in net.busy_with()]
 
 
 class _Scope:
@@ -72,7 +74,7 @@ class _Scope:
 
     def __init__(
         self,
-        workspace: "Workspace",
+        workspace: PlanHost,
         definitions: Mapping[str, NetDef],
         exits: Exits,
         token: Cancellation | None,
@@ -94,11 +96,9 @@ class _Scope:
         return self._nets[name]
 
     def run_in_child(self, step: ExecutionStep, token: Cancellation) -> None:
-        child = type(self.workspace)(self.workspace)
-        if child.has_blob("NODE_ID"):
-            number = (
-                int(child.fetch_blob("NODE_ID").item()) * 65536 + next(_workspace_numbers) % 65536
-            )
+        child = self.workspace.make_child()
+        if node := child.find_blob("NODE_ID"):
+            number = int(node.fetch().item()) * 65536 + next(_workspace_numbers) % 65536
             child.create_local_blob("GLOBAL_WORKSPACE_ID").feed(np.array(number, np.int32))
         scope = _Scope(child, self._definitions, self.exits, None if holds_exits(step) else token)
         scope.unshared = {name for name, uses in Counter(_net_uses(step)).items() if uses == 1}
@@ -123,7 +123,7 @@ class _Step:
         self._exits = scope.exits
         self._reporters: list[tuple[float, Action]] = []
         nets = [scope.net(name) for name in step.network]
-        self._parts: list[Action] = [net._run_as_part for net in nets]
+        self._parts: list[Action] = [net.run_as_part for net in nets]
         names = []
         for substep in step.substep:
             if substep.HasField("run_every_ms"):
@@ -132,7 +132,7 @@ class _Step:
                 self._parts.append(_prepare(substep, scope))
                 names.append(substep.name)
         if step.report_net:
-            self._reporters.append((step.report_interval, scope.net(step.report_net)._run_as_part))
+            self._reporters.append((step.report_interval, scope.net(step.report_net).run_as_part))
         instances = max(step.num_concurrent_instances, 1)
         if step.substep and (step.concurrent_substeps or instances > 1):
             self._parts = [partial(_run_together, self._parts * instances, self._exits)]
@@ -141,7 +141,7 @@ class _Step:
         self._stop_blob: Blob | None = None
         self._passes: int | None = step.num_iter if step.HasField("num_iter") else 1
         if step.should_stop_blob:
-            self._stop_blob = scope.workspace._find(step.should_stop_blob)
+            self._stop_blob = scope.workspace.find_blob(step.should_stop_blob)
             self._passes = 1 if step.only_once else None
             if self._stop_blob is None:
                 raise MissingBlobError(
@@ -171,7 +171,7 @@ class _Step:
 
     def _repeat(self, token: Cancellation) -> None:
         stop_blob = self._stop_blob
-        if self._own_nets and stop_blob and _spin(self._own_nets, stop_blob, token):
+        if self._own_nets and stop_blob and _repeat_alone(self._own_nets, stop_blob, token):
             return
         passes = itertools.count() if self._passes is None else range(self._passes)
         for _ in passes if self._parts else ():
@@ -183,19 +183,18 @@ class _Step:
                     return
 
 
-def _spin(nets: list[CompiledNet], stop_blob: Blob, token: Cancellation) -> bool:
+def _repeat_alone(nets: list[CompiledNet], stop_blob: Blob, token: Cancellation) -> bool:
     """Repeat nets that no other thread runs, without taking turns. False if they are not plain."""
     runs: list[Action] = []
     for net in nets:
-        if (program := net._lend_program()) is None:
+        if (calls := net.plain_loop()) is None:
             return False
-        runs += program
-    if not runs or (not nets[0]._operators and _is_true(stop_blob)):
+        runs += calls
+    if not runs or (not nets[0].executor.loop and _is_true(stop_blob)):
         return False
     try:
         for net in nets:
-            net._joined.append(token)
-            net._current.token = token
+            net.join(token)
         for run in itertools.cycle(runs):
             run(token)
             if token.cancelled:
@@ -206,7 +205,7 @@ def _spin(nets: list[CompiledNet], stop_blob: Blob, token: Cancellation) -> bool
                 break
     finally:
         for net in nets:
-            net._joined.clear()
+            net.leave()
     return True
 
 
@@ -263,7 +262,7 @@ def _join(started: list[Event], exits: Exits, token: Cancellation) -> None:
     deadline = float("inf")
     for ended in started:
         while not ended.wait(SIGNAL_CHECK_SECONDS):
-            if token._was_interrupted():
+            if token.was_interrupted():
                 deadline = min(deadline, time.monotonic() + grace)
                 if time.monotonic() >= deadline and not exits.are_under_way():
                     return

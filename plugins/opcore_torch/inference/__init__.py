@@ -1,13 +1,17 @@
-"""The model pass that makes loaded convolutional nets fast, and the operators that it leaves."""
-
-from collections.abc import Callable
+"""The passes that make loaded convolutional nets fast, and the operators that they leave."""
 
 import opcore
 from opcore_torch._common import OPCORE_REQUIRES as OPCORE_REQUIRES
+from opcore_torch.inference._fusing import fuse_convolutions
 from opcore_torch.inference._kernels import KERNELS as KERNELS
-from opcore_torch.inference._rewriting import CONVOLUTIONS, rewrite
+from opcore_torch.inference._layout import keep_channels_last
+
+_CONVOLUTIONS = ("Conv", "Conv2D")
 
 
 @opcore.hookimpl
-def opcore_model_passes() -> dict[str, Callable[[opcore.LoadedNet], opcore.Rewrite | None]]:
-    return dict.fromkeys(CONVOLUTIONS, rewrite)
+def opcore_passes() -> dict[str, opcore.Pass]:
+    return {
+        "channels-last": opcore.Pass(keep_channels_last, "fuse", 10, operators=_CONVOLUTIONS),
+        "convolution-fusion": opcore.Pass(fuse_convolutions, "fuse", 20, operators=_CONVOLUTIONS),
+    }

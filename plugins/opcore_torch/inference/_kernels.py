@@ -1,18 +1,29 @@
 """The operators of a rewritten net. Their images are float32, with the channels last."""
 
+# torch offers oneDNN's fused operators only under names that start with an underscore.
+
 from typing import Any, Literal, Unpack
 
+import numpy as np
 import torch
 from torch import Tensor
 
 import opcore
-from opcore_numpy.kit import require_dtype, require_shape
+from opcore_numpy.kit import Array, require_dtype, require_shape
 from opcore_torch import _convolve, _geometry
 from opcore_torch._common import kernel
 from opcore_torch._process import return_freed_memory
 from opcore_torch.convolution import ConvArguments
 
 _ONEDNN: Any = torch.ops.mkldnn
+# Beyond these, a folded factor could overflow or vanish where the operators as written do not.
+_LEAST_FACTOR, _GREATEST_FACTOR = 1e-18, 1e18
+
+
+def is_moderate(scale: Array, shift: Array) -> bool:
+    sizes = np.abs(scale[scale != 0])
+    is_small_enough = max(sizes.max(initial=0), np.abs(shift).max()) < _GREATEST_FACTOR
+    return bool(is_small_enough and sizes.min(initial=1) > _LEAST_FACTOR)
 
 
 class Filter:
@@ -25,28 +36,44 @@ class Filter:
         self._packed_for: torch.Size | None = None
         self._last_seen: torch.Size | None = None
 
-    def dense(self) -> Tensor:
-        return self._weights.to_dense()
+    @classmethod
+    def of(cls, weights: Array, bias: Array) -> "Filter":
+        """From copies, so that the user's arrays are free to change."""
+        return cls(torch.from_numpy(weights.copy()), torch.from_numpy(bias.copy()))
+
+    def scaled(self, scale: Array, shift: Array) -> "Filter | None":
+        """The filter whose results are this one's, scaled and shifted, if float32 can hold it."""
+        old = self._weights.to_dense().numpy()
+        with np.errstate(all="ignore"):
+            weights = old * scale.reshape(-1, 1, 1, 1)
+            bias = self.bias.numpy().astype(np.float64) * scale + shift
+        # A weight that vanished would turn an infinite input into NaN.
+        has_lost_one = np.count_nonzero(weights) < np.count_nonzero(old[scale != 0])
+        if (
+            has_lost_one
+            or not np.abs([weights.min(), weights.max(), *bias]).max() < _GREATEST_FACTOR
+        ):
+            return None
+        return Filter(torch.from_numpy(weights), torch.from_numpy(bias.astype(np.float32)))
 
     def packed(self, shape: torch.Size, geometry: tuple[Any, ...]) -> Tensor:
         # oneDNN adapts a stale layout for one call, so only a shape that persists is packed for.
         if shape != self._packed_for and self._last_seen in (None, shape):
-            self._weights = self.dense()
-            self._weights = _ONEDNN._reorder_convolution_weight(self._weights, *geometry, shape)
+            reorder = _ONEDNN._reorder_convolution_weight
+            self._weights = reorder(self._weights.to_dense(), *geometry, shape)
             self._packed_for = shape
             return_freed_memory()
         self._last_seen = shape
         return self._weights
 
 
-@kernel("FusedConv", devices=("cpu",), inplace={2: 0})
+@kernel("FusedConv", devices=("cpu",), inplace={2: 0}, computes="FusedConv")
 class _FusedConv:
     """Made by `opcore.load`: a Conv with the scaling, the Sum or Add and the Relu that followed."""
 
     def __init__(
         self,
         *,
-        ctx: opcore.Context,
         join: Literal["Sum", "Add"] = "Sum",
         relu: bool = False,
         **arguments: Unpack[ConvArguments],
@@ -55,16 +82,21 @@ class _FusedConv:
         self._group = arguments.get("group", 1)
         self._broadcasts = join == "Add"
         self._relu = relu
-        self._in_place = ctx.definition.output[0] in ctx.definition.input[2:]
 
-    def __call__(self, x: Tensor, w: Filter, other: Tensor | None = None) -> Tensor:
+    def __call__(
+        self, x: Tensor, w: Filter, other: Tensor | None = None, *, out: Tensor | None = None
+    ) -> Tensor:
         x, axes = self._check(x, w)
         shape = (len(x), *(axis.windows for axis in axes), w.shape[0])
+        if other is not None:
+            require_dtype(None, x, other)
         if other is None or other.shape == shape:
-            return self._convolve(x, w, axes, other, self._relu) if len(x) else x.new_empty(shape)
-        if not self._broadcasts:
-            require_shape("the Sum's other input, with its channels last,", other, shape)
-        y = other + (self._convolve(x, w, axes, None, False) if len(x) else x.new_empty(shape))
+            y = self._convolve(x, w, axes, other, out is other) if len(x) else x.new_empty(shape)
+        else:
+            if not self._broadcasts:
+                require_shape("the Sum's other input, with its channels last,", other, shape)
+            y = other + (self._convolve(x, w, axes, None, False) if len(x) else x.new_empty(shape))
+        # oneDNN could do this as it writes the result, but would turn NaN into 0.
         return y.relu_() if self._relu else y
 
     def _check(self, x: Tensor, w: Filter) -> tuple[Tensor, tuple[_geometry.Axis, ...]]:
@@ -87,25 +119,24 @@ class _FusedConv:
         w: Filter,
         axes: tuple[_geometry.Axis, ...],
         other: Tensor | None,
-        relu: bool,
+        is_in_place: bool,
     ) -> Tensor:
         x, padding = _convolve.pad_unevenness(x, axes)
         geometry = padding, [a.stride for a in axes], [a.dilation for a in axes], self._group
         operands = w.packed(x.shape, geometry), w.bias, *geometry
         if other is None:
-            last = "relu" if relu else "none"
-            y: Tensor = _ONEDNN._convolution_pointwise.default(x, *operands, last, [], "")
+            y: Tensor = _ONEDNN._convolution_pointwise.default(x, *operands, "none", [], "")
             return y.permute(0, 2, 3, 1)
         addend = other.permute(0, 3, 1, 2)
-        steps: tuple[object, ...] = "add", None, "relu" if relu else None, [], None
-        if self._in_place:
+        steps: tuple[object, ...] = "add", None, None, [], None
+        if is_in_place:
             _ONEDNN._convolution_pointwise_.binary(addend, x, *operands, *steps)
             return other
         joined: Tensor = _ONEDNN._convolution_pointwise.binary(x, addend, *operands, *steps)
         return joined.permute(0, 2, 3, 1)
 
 
-@kernel("FusedScale", devices=("cpu",))
+@kernel("FusedScale", devices=("cpu",), inplace={0: 0}, computes="FusedScale")
 def _fused_scale(x: Tensor, scale: Tensor, shift: Tensor, *, relu: bool = False) -> Tensor:
     """Made by `opcore.load`: a run of SpatialBN, Mul and Add by channel, and perhaps a Relu."""
     y = torch.addcmul(shift, x, scale)

@@ -9,7 +9,7 @@ import opcore
 from harness import net_of, operator, run_python
 
 pytest.importorskip("numba")
-from opcore_jit import fusion
+from opcore_jit._program import Program
 
 NAMES = list("abcdef")
 CHAIN = ["Add a b -> c", "Mul c a -> d", "Sub d b -> e", "Add e c -> f"]
@@ -18,9 +18,9 @@ CHAIN = ["Add a b -> c", "Mul c a -> d", "Sub d b -> e", "Add e c -> f"]
 @pytest.fixture
 def attempts(monkeypatch, opcore_registry):
     """What each attempt of a fused program returned."""
-    outcomes, attempt = [], fusion._Program.attempt
+    outcomes, attempt = [], Program.attempt
     monkeypatch.setattr(
-        fusion._Program, "attempt", lambda self: outcomes.append(attempt(self)) or outcomes[-1]
+        Program, "attempt", lambda self: outcomes.append(attempt(self)) or outcomes[-1]
     )
     return outcomes
 
@@ -242,3 +242,83 @@ def test_a_fused_sum_still_refuses_to_broadcast(attempts):
     twins.feed(c=np.float32([1]))
     with pytest.raises(opcore.OperatorError, match="every input must have shape"):
         twins.nets[0].run()
+
+
+@pytest.mark.parametrize("ufunc", [np.tanh, np.negative, np.add])
+def test_a_kernel_is_its_ufunc_only_without_arguments(attempts, opcore_registry, ufunc):
+    @opcore.op("Scaled", pure=True, ufunc=ufunc)
+    def scaled(*xs, by: float = 1.0):
+        return ufunc(*xs) * np.float32(by)
+
+    opcore_registry.add(scaled)
+    inputs = "f a"[: 2 * ufunc.nin]
+    twins = Twins(*CHAIN, f"Scaled {inputs} -> g", operator(f"Scaled {inputs} -> h", by=10.0))
+    twins.agree()
+    assert attempts == [True, True]
+
+
+def test_another_librarys_kernel_of_a_known_name_is_not_fused(attempts, opcore_registry):
+    opcore_registry.add(opcore.op("Relu", pure=True, overrides=True)(lambda x: x + 7))
+    twins = Twins(*CHAIN, "Relu f -> g")
+    twins.agree()
+    assert attempts == [True, True]
+
+
+def test_a_later_write_through_a_kept_input_is_noticed(attempts):
+    twins = Twins(*CHAIN)
+    kept = [ws.blobs["a"].value for ws in twins.spaces]
+    for value in (5, 6):
+        twins.agree()
+        for array in kept:
+            array[0] = value
+    twins.agree()
+    assert all(attempts)
+
+
+def test_a_kernel_that_keeps_each_result_sees_none_change(attempts, opcore_registry):
+    kept = []
+    opcore_registry.add(opcore.op("Keep", blocks=False)(lambda x: kept.append((x, x.copy()))))
+    Twins("Add a b -> a", "Mul a b -> c", "Sub c b -> d", "Keep a", "Keep d").agree(6)
+    assert attempts == [True] * 5
+    assert all(np.array_equal(array, copy) for array, copy in kept)
+
+
+def test_one_fused_run_sees_what_another_has_written(attempts):
+    first = ["Add a b -> a", "Abs a -> c", "Sqrt c -> c"]
+    Twins(*first, "Sin b -> g", "Add c g -> d", "Mul d a -> e", "Abs e -> b").agree(6)
+    assert attempts == [True] * 10
+
+
+def test_an_alias_that_is_made_later_sees_the_writes(attempts):
+    twins = Twins(*CHAIN)
+    twins.agree()
+    for ws in twins.spaces:
+        ws.run(operator("Alias d -> twin"))
+    twins.feed(a=np.float32([7, 8, 9]))
+    twins.agree()
+    assert twins.spaces[0].fetch_blob("twin").tolist() == twins.spaces[0].fetch_blob("d").tolist()
+
+
+def test_a_blob_that_is_removed_or_fed_is_written_again(attempts):
+    twins = Twins(*CHAIN)
+    twins.agree()
+    twins.feed(d=np.float64([0]))
+    for ws in twins.spaces:
+        ws.blobs["e"].clear()
+    twins.agree()
+    assert all(attempts)
+
+
+@pytest.mark.parametrize("size", [1, 256, 257, 4096, 4097, 16384, 16385])
+@pytest.mark.parametrize("other_size", [1, None])
+def test_arithmetic_keeps_its_bits_on_special_values_around_each_limit(attempts, size, other_size):
+    binary = [f"{kind} a b -> {kind}" for kind in ("Add", "Sub", "Mul", "Div")]
+    others = [f"{kind} a -> {kind}" for kind in ("Negative", "Abs", "Sqrt", "Relu", "Sigmoid")]
+    a = np.resize(SPECIAL, size)
+    fed = {"a": a, "b": a[:other_size]}
+    twins = Twins(*binary, "Sum a a a -> s", *others, "Add Mul b -> Mul", fed=fed)
+    for shift in range(len(SPECIAL)):
+        twins.feed(b=np.roll(np.resize(SPECIAL, size + 11), shift)[: other_size or size])
+        twins.agree(2)
+    assert all(attempts)
+    assert attempts or size > 4096

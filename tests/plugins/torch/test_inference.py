@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import opcore
+from harness import operator_types
 from opcore.proto import NetDef, OperatorDef, make_argument
 
 CHANNELS = 4
@@ -54,7 +55,7 @@ class Pair:
         self.plain = opcore.load(net, NetDef(op=fills), optimize=False)
 
     def types(self):
-        return " ".join(operator.definition.type for operator in self.fast.net._operators)
+        return operator_types(self.fast)
 
     def agree(self, **inputs):
         inputs.setdefault("x", values(2, CHANNELS, 6, 6))
@@ -176,10 +177,10 @@ def test_a_given_weight_counts_and_stays(name):
     pair = Pair(*residual())
     pair.agree()
     pair.agree(**{name: weights()[name] + 1})
-    rebuilt = pair.fast.net
+    rebuilt = pair.fast.net.executor
     pair.agree()
     pair.agree(**{name: weights()[name] + 2})
-    assert pair.fast.net is rebuilt
+    assert pair.fast.net.executor is rebuilt
 
 
 def test_a_weight_fed_through_the_workspace_counts():
@@ -202,9 +203,9 @@ def test_other_dtypes_work_once_all_weights_have_them():
 
 def test_an_input_that_the_init_net_fills_is_still_an_input():
     pair = Pair(*residual(), blobs=weights() | {"x": values(1, CHANNELS, 3, 3)})
-    first = pair.fast.net
+    first = pair.fast.net.executor
     pair.agree()
-    assert pair.fast.net is first
+    assert pair.fast.net.executor is first
 
 
 @pytest.mark.parametrize(
@@ -212,11 +213,81 @@ def test_an_input_that_the_init_net_fills_is_still_an_input():
     [[op("Scale", "w", "w", scale=0.5)], [op("Alias", "a", "y"), op("Relu", "a", "a")]],
     ids=["updates a weight", "shares memory"],
 )
-def test_a_net_with_hidden_links_runs_as_written(extra):
-    pair = Pair(conv("x", "a"), op("Relu", "a", "y"), *extra)
+def test_a_net_with_hidden_links_is_fused_around_them(extra):
+    pair = Pair(conv("x", "c", "w2"), conv("c", "a"), op("Relu", "a", "y"), *extra)
     pair.agree()
     pair.agree()
-    assert "Fused" not in pair.types()
+    assert (pair.types().split()[0], pair.types().split().count("Conv")) == ("FusedConv", 1)
+
+
+@opcore.op("Later")
+async def later(x):
+    return x
+
+
+@opcore.op("Count", outputs=1)
+class Count:
+    def __init__(self):
+        self.calls = 0
+
+    def __call__(self, x):
+        self.calls += 1
+        return x + np.float32(self.calls)
+
+
+def resnet(x):
+    """A stem and three residual blocks: seven convolutions."""
+    operators = [conv(x, "h0"), norm("h0", "h0"), op("Relu", "h0", "h0")]
+    for block in range(3):
+        x, y = f"h{block}", f"h{block + 1}"
+        operators += [conv(x, "a", "w2"), norm("a", "a"), op("Relu", "a", "a")]
+        operators += [
+            conv("a", "c", "w3"),
+            norm("c", "c"),
+            op("Sum", f"c {x}", y),
+            op("Relu", y, y),
+        ]
+    return [*operators, op("AveragePool", "h3", "pooled", global_pooling=1)]
+
+
+@pytest.mark.parametrize("kind", ["Later", "Count"])
+def test_a_resnet_between_async_or_impure_operators_is_still_fused(opcore_registry, kind):
+    opcore_registry.add(later, Count)
+    pair = Pair(op(kind, "x", "image"), *resnet("image"), op(kind, "pooled", "y"))
+    pair.agree()
+    assert pair.types() == f"{kind} {'FusedConv ' * 7}AveragePool Transpose {kind}"
+    # The kernels carry on with their state when a new weight has the net compiled again.
+    pair.agree(s=values(CHANNELS, seed=5))
+    pair.agree()
+
+
+SPECIAL = [np.nan, np.inf, -np.inf, -0.0, 1e-42]
+
+
+@pytest.mark.parametrize("name", NETS)
+def test_special_values_go_where_they_go_in_the_net_as_written(name):
+    pair = Pair(*NETS[name][0])
+    for special in SPECIAL:
+        for height in (6, 40):
+            x = values(1, CHANNELS, height, 6)
+            x[0, 1, 0, 5] = special
+            pair.agree(x=x)
+
+
+def test_a_factor_that_would_make_a_weight_vanish_is_not_folded():
+    blobs = {"w": np.float32([[[[1e-35]]]]), "b": np.float32([0]), "k": np.float32([1e-15])}
+    operators = conv("x", "a", kernel=1, pad=0), op("Mul", "a k", "y", **BY_CHANNEL)
+    pair = Pair(*operators, blobs=blobs)
+    assert pair.fast(x=np.float32([[[[np.inf]]]]))["y"] == np.inf
+    assert "too small to fold" in pair.fast.explain()
+
+
+def test_explain_tells_what_was_fused_and_why_not_more():
+    pair = Pair(conv("x", "a"), op("Relu", "a", "c"), conv("c", "y", "a", kernel=6))
+    text = pair.fast.explain()
+    assert "added 1 FusedConv" in text
+    assert "left Conv (operator 2): its filter is no constant" in text
+    assert "left Relu (operator 1): the result of the FusedConv before it is needed" in text
 
 
 @pytest.mark.parametrize("net_type", ["async_scheduling", "dag"])
@@ -226,12 +297,15 @@ def test_a_net_type_that_is_asked_for_is_kept(net_type):
     assert (pair.fast.net.type, pair.fast.net.options.in_order) == (net_type, False)
 
 
-def test_only_outputs_and_one_copy_of_each_weight_stay_in_memory():
-    pair = Pair(*residual())
-    pair.agree()
-    held = {name for name, blob in pair.fast.workspace.blobs.items() if not blob.is_empty}
-    assert held == {"x", "y", "w (folded)", "w2 (folded)", *weights()} - {"w", "w2"}
-    assert pair.plain.workspace.fetch_blob("c").shape == (2, CHANNELS, 6, 6)
+def test_large_intermediates_are_freed_and_the_users_weights_stay_as_they_are():
+    pair = Pair(*NETS["a residual that dies"][0])
+    pair.agree(x=values(1, CHANNELS, 100, 100))
+    cells = pair.fast.net.executor.frame.blobs
+    held = {name for name, blob in cells.items() if isinstance(blob.value, np.ndarray)}
+    assert held == {"x", "y"}
+    for name, value in weights().items():
+        np.testing.assert_array_equal(pair.fast.workspace.fetch_blob(name), value)
+    assert set(pair.fast.workspace.blobs) == set(pair.plain.workspace.blobs)
 
 
 def test_observers_outlive_a_rebuild():

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from opcore._errors import FileFormatError, NetError, OpcoreError
+from opcore.models._inputs import needed_blobs, written_blobs
 from opcore.proto import NetDef, read_net
 from opcore.runtime._workspace import Workspace, definition_of
 from opcore.storage._database import Database
 from opcore.storage._minidb import is_minidb
-from opcore.storage._model_inputs import needed_blobs, written_blobs
 from opcore.storage._predictors import is_predictor
 
 # A path, a NetDef or a Net.

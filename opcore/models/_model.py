@@ -7,18 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from opcore._errors import MissingBlobError, NetError, OperatorError, add_note, did_you_mean
+from opcore._errors import (
+    MissingBlobError,
+    NetError,
+    OpcoreError,
+    OperatorError,
+    add_note,
+    did_you_mean,
+)
 from opcore._fork import call_after_fork
+from opcore.models._explanation import explanation
+from opcore.models._files import Source, find_parts
+from opcore.models._inputs import likely_inputs, needed_blobs, outputs_of, written_blobs
+from opcore.models._moving import device_option_named, moved
+from opcore.models._optimization import Optimizer
 from opcore.proto import NetDef
 from opcore.runtime._workspace import Workspace
 from opcore.runtime.blobs._blob import describe
 from opcore.runtime.executor._net import CompiledNet
 from opcore.storage._checkpoints import load_blobs
 from opcore.storage._database import Database
-from opcore.storage._model_files import Source, find_parts
-from opcore.storage._model_inputs import likely_inputs, needed_blobs, outputs_of, written_blobs
-from opcore.storage._model_passes import ModelNet
-from opcore.storage._moving import device_option_named, moved
 from opcore.storage._predictors import KEYS, read_predictor
 
 
@@ -38,12 +46,12 @@ class Model:
         written = written_blobs(net)
         passed_through = [name for name in self.outputs if name not in written]
         read = dict.fromkeys([*declared, *needed_blobs(net), *passed_through])
-        self._feedable = read | dict.fromkeys(net.external_input)
+        self.feedable = read | dict.fromkeys(net.external_input)
         self._required = tuple(name for name in read if not workspace.has_blob(name))
         likely = likely_inputs(net)
         self.inputs: tuple[str, ...] = self._required or tuple(likely)
         # The inputs that the init net fills, until they are given.
-        self._prefilled = {
+        self.prefilled = {
             name: describe(workspace.blobs[name].value)
             for name in self.inputs
             if name not in self._required
@@ -53,7 +61,13 @@ class Model:
         for name in self._required:
             workspace.create_blob(name)
         self._timeout = timeout
-        self._net = ModelNet(net, workspace, options, self.outputs)
+        keywords = {"type": net.type or "async_scheduling", **options}
+        optimize = keywords.pop("optimize", True)
+        # Creating it as written checks it, so that faults are reported in the user's own terms.
+        self._net = workspace.create_net(net, **keywords)
+        self._optimizer = (
+            Optimizer(self._net, workspace, self.inputs, self.outputs) if optimize else None
+        )
         self._usual_names = set(self.inputs)
         self._output_blobs = [workspace.create_blob(name) for name in self.outputs]
         self._after_fork()
@@ -61,8 +75,15 @@ class Model:
 
     @property
     def net(self) -> CompiledNet:
-        """What runs. It is replaced when a weight that was folded into it is given."""
-        return self._net.compiled
+        """What runs, as the passes have left it."""
+        return self._net
+
+    def explain(self) -> str:
+        """What each pass did to the net or why it declined, and the operators that now run."""
+        with self._turn:
+            if self._optimizer:
+                self._optimizer.before_run()
+            return explanation(self._net, self._optimizer)
 
     def _after_fork(self) -> None:
         self._turn = threading.Lock()
@@ -83,38 +104,49 @@ class Model:
         with self._turn:
             for name, value in given.items():
                 self.workspace.feed_blob(name, value)
-                self._prefilled.pop(name, None)
+                self.prefilled.pop(name, None)
+            optimizer = self._optimizer
             try:
-                self._net.run(self._timeout)
-            except OperatorError as error:
-                self._add_inputs_to(error, given)
+                if optimizer:
+                    optimizer.before_run()
+                self._net.run(timeout=self._timeout)
+            except OpcoreError as error:
+                self._add_notes_to(error, given)
                 raise
+            if optimizer:
+                optimizer.after_run()
             return {blob.name: blob.fetch() for blob in self._output_blobs if not blob.is_empty}
 
     def _check_names(self, given: Mapping[str, Any]) -> None:
         where = f"net {self.net.name!r}"
         for name in given:
-            if name not in self._feedable:
-                hint = did_you_mean(name, self._feedable)
-                hint = hint or f"It reads {_some(self.inputs or tuple(self._feedable))}."
+            if name not in self.feedable:
+                hint = did_you_mean(name, self.feedable)
+                hint = hint or f"It reads {_some(self.inputs or tuple(self.feedable))}."
                 raise NetError(f"the net has no input {name!r}", where=where, hint=hint)
         if missing := [name for name in self._required if name not in given]:
             message = f"no value is given for {_some(missing)}"
-            raise MissingBlobError(message, where=where, hint=self._weights_hint(missing))
+            raise MissingBlobError(message, where=where, hint=self.weights_hint(missing))
 
-    def _weights_hint(self, missing: Sequence[str]) -> str:
+    def weights_hint(self, missing: Sequence[str]) -> str:
+        """Internal: advice for when these blobs are missing, if they look like weights."""
         if weights := [name for name in missing if name in self._likely_weights]:
             return f"It has no weights: if {weights[0]!r} is one, give its init net too."
         if len(missing) > 4:
             return "If they are weights, the init net is cut short or is another model's."
         return ""
 
-    def _add_inputs_to(self, error: OperatorError, given: Mapping[str, Any]) -> None:
-        """The operator that refuses a wrong shape or dtype may be far from the input."""
+    def _add_notes_to(self, error: OpcoreError, given: Mapping[str, Any]) -> None:
+        if self._optimizer and self._optimizer.has_rewritten:
+            advice = "with optimize=False or --no-optimize it runs as written"
+            add_note(error, f"The net was rewritten; {advice}.")
+        if not isinstance(error, OperatorError):
+            return
+        # The operator that refuses a wrong shape or dtype may be far from the input.
         shown = [f"{name!r} {describe(value)}" for name, value in given.items()][:8]
         if shown:
             add_note(error, f"The model was given {', '.join(shown)}.")
-        for name, filler in self._prefilled.items():
+        for name, filler in self.prefilled.items():
             add_note(error, f"{name!r} was not given, so it is the init net's {filler}.")
 
 

@@ -1,4 +1,4 @@
-"""Steps of asynchronous operators, which return at once and end an event later."""
+"""Thunks of asynchronous operators, which return at once and end an event later."""
 
 import contextlib
 import threading
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from opcore._errors import OperatorError
 from opcore._fork import call_after_fork
-from opcore.runtime._context import NetState
-from opcore.runtime.binding._steps import Binding, Step
+from opcore.runtime.binding._state import RunState
+from opcore.runtime.binding._thunks import Binding, Thunk
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.concurrency._clock import clock, start_thread
 from opcore.runtime.concurrency._events import Event
@@ -57,18 +57,18 @@ _loop_thread = _LoopThread()
 
 
 def bind_async(
-    call: Callable[..., Any], is_coroutine: bool, binding: Binding, current: NetState
-) -> Step:
-    def step() -> Event:
+    call: Callable[..., Any], is_coroutine: bool, binding: Binding, state: RunState
+) -> Thunk:
+    def thunk() -> Event:
         # The kernel ends `work`. The scheduler hears of `stored`, once the outputs are in place.
-        token, work, stored = current.token, Event(), Event()
+        token, work, stored = state.token, Event(), Event()
         if is_coroutine:
             abort = _start_coroutine(call(*binding.read()), work, token)
         else:
             call(*binding.read(), event=work)
 
             def abort() -> None:
-                work.fail(token._echo())
+                work.fail(token.echo())
 
         work.record()
         stored.record()
@@ -88,7 +88,7 @@ def bind_async(
         work.add_callback(store)
         return stored
 
-    return step
+    return thunk
 
 
 def _start_coroutine(
@@ -119,11 +119,11 @@ def _start_coroutine(
         coroutine.close()  # In case it was cancelled before its first line.
         if not work.done:
             itself = OperatorError("the kernel's coroutine was cancelled, but not by the run")
-            work.fail(token._echo() if token.cancelled else itself)
+            work.fail(token.echo() if token.cancelled else itself)
 
     def abort() -> None:
         loop.call_soon_threadsafe(lambda: task.cancel())
-        timer = clock.call_later(_CLEAN_UP_SECONDS, lambda: work.fail(token._echo()))
+        timer = clock.call_later(_CLEAN_UP_SECONDS, lambda: work.fail(token.echo()))
         work.add_callback(lambda _: clock.cancel(timer))
 
     loop.call_soon_threadsafe(start)

@@ -1,0 +1,1 @@
+"""Loaded models: finding their files, optimising them and calling them."""

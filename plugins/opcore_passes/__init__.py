@@ -1,0 +1,1 @@
+"""Passes that suit any graph, whatever its operators."""
