@@ -29,7 +29,8 @@ class Planted(Exception):
 
 def mix(a, b):
     """Neither commutative nor associative, so any change of order shows."""
-    return np.sin(np.asarray(a) * np.float32(1.7) + np.asarray(b))
+    with np.errstate(all="ignore"):
+        return np.sin(np.asarray(a) * np.float32(1.7) + np.asarray(b))
 
 
 def explode(*inputs):

@@ -21,6 +21,7 @@ from opcore.cli import _list, _main
 from opcore.registry._hooks import KINDS
 
 PACKAGES = (
+    "opcore.dot",
     "opcore.proto",
     "opcore.storage",
     "opcore.testing",

@@ -16,10 +16,9 @@ from opcore.models._files import find_parts
 from opcore.models._inputs import likely_inputs, needed_blobs, outputs_of
 from opcore.proto import NetDef, OperatorDef, TensorProto, from_data_type, to_data_type
 from opcore.registry._catalogue import describe_library
-from opcore.registry._library import Library
+from opcore.registry._library import Library, Provider
 from opcore.registry._manifest import Offer
 from opcore.registry._registry import Registry
-from opcore.registry._shelf import Provider
 from opcore.runtime._workspace import Workspace
 from opcore.storage._checkpoints import load_blobs
 from opcore.storage._database import Database

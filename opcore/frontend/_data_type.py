@@ -19,3 +19,19 @@ class DataType:
     DOUBLE = TensorProto.DOUBLE
     ZERO_COLLISION_HASH = TensorProto.ZERO_COLLISION_HASH
     REBATCHING_BUFFER = TensorProto.REBATCHING_BUFFER
+    # Caffe2 has none of these. All but the first two need the package ml_dtypes.
+    UINT32 = TensorProto.UINT32
+    UINT64 = TensorProto.UINT64
+    BFLOAT16 = TensorProto.BFLOAT16
+    FLOAT8_E3M4 = TensorProto.FLOAT8_E3M4
+    FLOAT8_E4M3 = TensorProto.FLOAT8_E4M3
+    FLOAT8_E4M3B11FNUZ = TensorProto.FLOAT8_E4M3B11FNUZ
+    FLOAT8_E4M3FN = TensorProto.FLOAT8_E4M3FN
+    FLOAT8_E4M3FNUZ = TensorProto.FLOAT8_E4M3FNUZ
+    FLOAT8_E5M2 = TensorProto.FLOAT8_E5M2
+    FLOAT8_E5M2FNUZ = TensorProto.FLOAT8_E5M2FNUZ
+    FLOAT8_E5M3FNU = TensorProto.FLOAT8_E5M3FNU
+    FLOAT8_E8M0FNU = TensorProto.FLOAT8_E8M0FNU
+    FLOAT4_E2M1FN = TensorProto.FLOAT4_E2M1FN
+    INT4 = TensorProto.INT4
+    UINT4 = TensorProto.UINT4

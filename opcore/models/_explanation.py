@@ -9,7 +9,8 @@ from opcore.runtime.executor._net import CompiledNet
 def explanation(net: CompiledNet, optimizer: Optimizer | None) -> str:
     program = net.executor.frame.program
     written = len((optimizer.as_written if optimizer else program).instructions)
-    lines = [f"{net.label}: {written} operators as written, {len(program.instructions)} as it runs"]
+    operators = f"{written} operator{'s' * (written != 1)}"
+    lines = [f"{net.label}: {operators} as written, {len(program.instructions)} as it runs"]
     lines += map(str, net.reports)
     lines += map(str, optimizer.reports) if optimizer else ["optimize=False: no other pass has run"]
     # Each chain is a graph of its own to the hot passes, and most give the same report.

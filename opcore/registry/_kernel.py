@@ -99,7 +99,7 @@ class Kernel(Generic[P, R]):
 
     @cached_property
     def signature(self) -> Signature:
-        """Internal: its inputs, outputs and arguments, as its Python signature gives them."""
+        """Its inputs, outputs and arguments, as its Python signature gives them."""
         try:
             return read_signature(self.function, self.outputs)
         except (TypeError, ValueError) as error:
@@ -126,7 +126,7 @@ class Kernel(Generic[P, R]):
 
     @property
     def help(self) -> str:
-        """Internal: what listings say of it."""
+        """What listings say of it."""
         return inspect.cleandoc(self.doc or without_partials(self.function).__doc__ or "")
 
 

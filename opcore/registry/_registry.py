@@ -22,7 +22,7 @@ from opcore.registry._kernel import Kernel
 from opcore.registry._library import Library
 from opcore.registry._library import Provider as Provider
 from opcore.registry._loader import ErrorHandler, Loader
-from opcore.registry._manifest import qualified
+from opcore.registry._manifest import Offer, qualified
 from opcore.registry._sources import LibrarySource, as_request
 
 
@@ -225,7 +225,7 @@ class Registry:
                 hint="Let one of them declare overrides=True, or list one in "
                 "OPCORE_DISABLE_LIBRARIES.",
             )
-        self.loader.load(library)
+        self._load_for(library, offer)
         if library.contents is not None:
             return library.contents.things[offer.key]
         if library.state == "failed":
@@ -234,6 +234,15 @@ class Registry:
         kind = UnknownOperatorError if offer.kind == "operator" else NetError
         message, _, hint = f"{wanted} comes from {library}, which {trouble}".partition(". ")
         raise kind(message, hint=hint)
+
+    def _load_for(self, library: Library, offer: Offer) -> None:
+        """A module that makes tensors as it is imported must not see the caller's modes either."""
+        load = self.loader.load
+        makers = self.providers("array type", offer.arrays) if library.state == "pending" else ()
+        if any(each.library is not library for each in makers):
+            isolate = getattr(self.get("array type", offer.arrays), "isolate", None)
+            load = isolate(load) if isolate else load
+        load(library)
 
     def _true_rivals(self, providers: Sequence[Provider]) -> list[Provider]:
         """Leave out libraries that fail, that only import another's kernel, or were added anew."""

@@ -10,8 +10,7 @@ from opcore.frontend._operators import CreateOperator
 from opcore.proto import DeviceOption, OperatorDef, make_argument
 from opcore.registry._kernel import Kernel, has_pair, op
 from opcore.registry._registry import Registry, default_registry
-from opcore.runtime._context import Context
-from opcore.runtime._workspace import Workspace
+from opcore.runtime._workspace import Context, Workspace
 
 
 class Case:

@@ -143,7 +143,7 @@ def _execute(program: Any, addresses: Any, scratch: Any) -> None:
         opcode, detail = program[row, 0], program[row, 4]
         a, b, y = addresses[program[row, 1]], addresses[program[row, 2]], addresses[program[row, 3]]
         size_a, size_b = np.int64(program[row, 5]), np.int64(program[row, 6])
-        size = np.int64(program[row, 7])
+        size: Any = np.int64(program[row, 7])
         left, right, out = _floats(a), _floats(b), _floats(y)
         if opcode == code.FILL:
             for i in range(size):

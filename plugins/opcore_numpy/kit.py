@@ -19,6 +19,7 @@ __all__ = [
     "Array",
     "Types",
     "canonical_axis",
+    "dtype_kind",
     "dtype_name",
     "fitting",
     "is_tiny_product",
@@ -52,6 +53,14 @@ INDICES = ("int32", "int64")
 # What NumPy raises when it is given unsuitable shapes, types, indices or sizes.
 INPUT_ERRORS = (ValueError, TypeError, IndexError, AttributeError, OverflowError, MemoryError)
 
+_KINDS = [
+    ("float", "f"),
+    ("bfloat", "f"),
+    ("int", "i"),
+    ("uint", "u"),
+    ("bool", "b"),
+    ("comp", "c"),
+]
 _DTYPE_NAMES: dict[object, str] = {}
 
 
@@ -91,6 +100,12 @@ def dtype_name(x: Array) -> str:
     """Such as 'float32', for NumPy and torch alike. A string tensor's is 'object'."""
     name = _DTYPE_NAMES.get(x.dtype)
     return name or _DTYPE_NAMES.setdefault(x.dtype, str(x.dtype).removeprefix("torch."))
+
+
+def dtype_kind(dtype: object) -> str:
+    """NumPy's letter for a kind of dtype, such as "f", also for torch's and ml_dtypes' types."""
+    name = str(dtype).removeprefix("torch.")
+    return next((kind for start, kind in _KINDS if name.startswith(start)), "O")
 
 
 def require_dtype(allowed: tuple[str, ...] | None, first: Array, *others: Array) -> None:

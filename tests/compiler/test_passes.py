@@ -6,6 +6,7 @@ import pytest
 import opcore
 from harness import net_of, operator, operator_types
 from opcore import Pass, Pattern
+from opcore.registry._manifest import Manifest, manifest_path
 
 X = np.float32([-1, 2])
 INIT = net_of(operator("ConstantFill -> w", shape=[2], value=3.0))
@@ -107,7 +108,8 @@ def test_a_library_is_imported_only_for_a_net_with_its_operators(site):
         def opcore_passes():
             return {"tanh": opcore.Pass(lambda graph: None, operators=["Tanh"])}
     """
-    site.install("acme", code=code, manifest=True)
+    offer = {"kind": "pass", "name": "tanh", "stage": "simplify", "operators": "Tanh"}
+    manifest_path(site.install("acme", code=code)).write_text(Manifest([offer]).text())
     text = opcore.load(net_of("Relu x -> y")).explain()
     assert "tanh (simplify): the net has no Tanh" in text
     assert "acme" not in opcore.GetImportedOpsLibraries()

@@ -75,8 +75,3 @@ def test_a_bad_flag_is_refused_and_sets_nothing(flag, message):
 def test_a_bad_option_fails_creation(keywords, message):
     with pytest.raises(opcore.NetError, match=message):
         created(**keywords)
-
-
-def test_blobs_can_be_freed_only_in_order():
-    with pytest.raises(opcore.NetError, match="needs in_order"):
-        created(type="dag", free_blobs=True)

@@ -156,7 +156,6 @@ def test_a_domain_and_a_version_are_looked_up(opcore_registry):
         check_op("Relu", [X], domain="acme", version=2)
 
 
-@pytest.mark.xfail(strict=True, reason="the executor does not heed domains yet")
 def test_a_domain_and_a_version_choose_the_kernel_that_runs(opcore_registry):
     old = opcore.op("Relu", domain="acme", version=3)(lambda x: x + 3)
     opcore_registry.add(old, opcore.op("Relu", domain="acme", version=5)(lambda x: x + 5))
@@ -165,7 +164,6 @@ def test_a_domain_and_a_version_choose_the_kernel_that_runs(opcore_registry):
     check_op(old, [X], reference=lambda x: x + 3)
 
 
-@pytest.mark.xfail(strict=True, reason="the executor does not omit inputs yet")
 def test_none_stands_for_an_omitted_input():
     @opcore.op("Shift", pure=True, elementwise=True, portable=True, thread_safe=True)
     def shift(x, scale=None, bias=None, *, ctx):

@@ -17,7 +17,8 @@ def changed_in_place(
     """The blobs whose present arrays the kernel may write into."""
     if placement.takes_context and placement.may_block:
         return outputs  # It may do so through its workspace, as a Python operator does.
-    if placement.takes_out or placement.kernel.updates:
+    # One that updates a blob with fresh arrays only puts them in the place of the old ones.
+    if placement.takes_out or (placement.kernel.updates and not placement.kernel.fresh):
         return [blob for blob in outputs if blob in inputs]
     return ()
 

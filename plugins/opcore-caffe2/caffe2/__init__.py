@@ -12,7 +12,7 @@ class _MissingModules:
         # Only the caller tells it from an import. Should that be renamed, Python's own error shows.
         if not name.startswith("caffe2."):
             return
-        if sys._getframe(2).f_code.co_name.startswith("_find_and_"):
+        if sys._getframe(2).f_code.co_name.startswith("_find_and_"):  # noqa: SLF001
             # With `name` set, `from package import module` would replace this error by its own.
             raise ModuleNotFoundError(
                 f"No module named {name!r}: opcore's caffe2 package does not provide it. "

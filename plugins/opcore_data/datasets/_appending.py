@@ -103,7 +103,8 @@ class _Appends:
         self._append(batch)
 
 
-@opcore.op("Append", blocks=False, outputs=1, updates={0: 0})
+# Each is `fresh` since it leaves the old rows as they are, so they need no copy if they are held.
+@opcore.op("Append", blocks=False, fresh=True, outputs=1, updates={0: 0})
 class Append(_Appends):
     """Add the rows of b to a. An a without rows takes the type and shape of b."""
 
@@ -114,7 +115,9 @@ class Append(_Appends):
         self._append_unrelated([b])
 
 
-@opcore.op("AtomicAppend", blocks=False, outputs=(1, None), updates=lambda i, o: i == o + 1)
+@opcore.op(
+    "AtomicAppend", blocks=False, fresh=True, outputs=(1, None), updates=lambda i, o: i == o + 1
+)
 class AtomicAppend(_Appends):
     """Under a mutex, append each tensor of the second half to its own of the first: all or none."""
 
@@ -126,7 +129,9 @@ class AtomicAppend(_Appends):
             self._append_unrelated(tensors[len(self._blobs) :])
 
 
-@opcore.op("AppendToDataset", blocks=False, outputs=(1, None), updates=lambda i, o: i == o)
+@opcore.op(
+    "AppendToDataset", blocks=False, fresh=True, outputs=(1, None), updates=lambda i, o: i == o
+)
 class AppendToDataset(_Appends):
     """Check a batch, the second half of the inputs, and append all of it to the columns at once."""
 

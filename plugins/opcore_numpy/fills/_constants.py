@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 import opcore
 from opcore.proto import TensorProto, from_data_type
 from opcore_numpy.fills._base import Fill, ShapeArguments, fill, only_value
-from opcore_numpy.kit import Array, dtype_name
+from opcore_numpy.kit import Array, dtype_kind, dtype_name
 
 _DTYPE_OF_VALUE: dict[type, type] = {float: np.float32, int: np.int64, bytes: object}
 # For each kind of stored value, its name and the kinds of dtype that it may become.
@@ -19,12 +19,13 @@ _STORED_KINDS = {"f": ("floats", "f"), "i": ("integers", "fiub"), "O": ("strings
 def _converted(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     """Refuses what would silently turn into other values."""
     stored, targets = _STORED_KINDS[values.dtype.kind]
-    if values.size and dtype.kind not in targets:
+    kind = dtype_kind(dtype)
+    if values.size and kind not in targets:
         wanted = "string" if dtype.kind == "O" else dtype
         raise opcore.OperatorError(f"a {wanted} tensor cannot be filled with {stored}")
-    if values.size and dtype.kind in "iu":
+    if values.size and kind in "iu":
         for extreme in (int(values.min()), int(values.max())):
-            if not np.iinfo(dtype).min <= extreme <= np.iinfo(dtype).max:
+            if int(np.array(extreme).astype(dtype)) != extreme:
                 raise opcore.OperatorError(f"the value {extreme} does not fit in {dtype}")
     with np.errstate(over="ignore"):
         return values.astype(dtype, copy=False)

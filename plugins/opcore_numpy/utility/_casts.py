@@ -6,7 +6,7 @@ import numpy as np
 
 import opcore
 from opcore.proto import TensorProto, from_data_type
-from opcore_numpy.kit import Array, dtype_name, kernel, namespace, require_dtype
+from opcore_numpy.kit import Array, dtype_kind, dtype_name, kernel, namespace, require_dtype
 
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 
@@ -45,8 +45,8 @@ class Cast:
             raise opcore.OperatorError("it converts numbers, not strings")
         if self._dtype.kind == "O":
             if type(x) is not np.ndarray:
-                x = np.array(x.tolist(), dtype_name(x)).reshape(x.shape)
-            pattern = b"%f" if x.dtype.kind == "f" else b"%d"
+                x = np.array(x.tolist()).reshape(x.shape)
+            pattern = b"%f" if dtype_kind(x.dtype) == "f" else b"%d"
             return np.frompyfunc(pattern.__mod__, 1, 1)(x, out=np.empty(x.shape, object))
         if type(x) is np.ndarray:
             return x.astype(self._dtype)

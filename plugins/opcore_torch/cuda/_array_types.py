@@ -1,4 +1,4 @@
-"""Variants of the array type "torch" for kernels of which some blobs belong on the host."""
+"""The array type "torch" with GPUs, and its variants for kernels that keep blobs on the host."""
 
 from typing import Any
 
@@ -6,11 +6,20 @@ import numpy as np
 from torch import Tensor
 
 import opcore
-from opcore_torch.arrays import _TorchArrays
+from opcore_torch import _process
+from opcore_torch._tensors import TorchArrays
 from opcore_torch.cuda import _transfers
 
 
-class _Sizes(_TorchArrays):
+class CudaArrays(TorchArrays):
+    def wrap(self, value: Any, device: opcore.Device) -> Any:
+        if device.type != "cuda":
+            return TorchArrays.wrap(self, value, device)
+        _process.match_thread_count()
+        return _transfers.bring(value, device.id)
+
+
+class _Sizes(TorchArrays):
     """Integers that are on the host stay there, so reading sizes or counts waits for no stream."""
 
     _kept_kinds = "iu"

@@ -73,8 +73,9 @@ class _Cuda:
         return _transfers.upload_now(array, device_id)
 
     def to_host(self, value: Any) -> NDArray[Any]:
-        array: NDArray[Any] = value.detach().cpu().numpy()
-        return array
+        from opcore_torch._dtypes import as_array
+
+        return as_array(value)
 
 
 @opcore.hookimpl

@@ -1,7 +1,5 @@
 """The operators of a rewritten net. Their images are float32, with the channels last."""
 
-# torch offers oneDNN's fused operators only under names that start with an underscore.
-
 from typing import Any, Literal, Unpack
 
 import numpy as np

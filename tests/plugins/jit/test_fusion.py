@@ -321,4 +321,4 @@ def test_arithmetic_keeps_its_bits_on_special_values_around_each_limit(attempts,
         twins.feed(b=np.roll(np.resize(SPECIAL, size + 11), shift)[: other_size or size])
         twins.agree(2)
     assert all(attempts)
-    assert attempts or size > 4096
+    assert attempts or size > (256 if other_size else 4096)

@@ -11,8 +11,10 @@ NETS = {
     "constants": (["Sqr w -> a", "Add a w -> a", "Add x a -> a", "Relu a -> y"], "Add Relu"),
     "a constant output": (["Sqr w -> a", "Add x a -> b", "Negative a -> y"], "Negative"),
     "a constant that is updated": (
-        ["Sqr w -> a", operator("ConstantFill -> i", shape=[1], dtype=2), "Copy x -> c"]
-        + [
+        [
+            "Sqr w -> a",
+            operator("ConstantFill -> i", shape=[1], dtype=2),
+            "Copy x -> c",
             operator("Slice c -> r", starts=[0], ends=[1]),
             "ScatterAssign a i r -> a",
             "Copy a -> y",

@@ -122,7 +122,7 @@ NETS = {
     ),
     "an input overwritten before the Sum": (
         [conv("x", "a"), op("Tanh", "x", "x"), conv("x", "c", "w2"), op("Sum", "c a", "y")],
-        "FusedConv Tanh FusedConv Sum Transpose",
+        "FusedConv Tanh FusedConv Transpose",
     ),
     "a name reused by another operator": (
         [conv("x", "a"), op("Softmax", "a", "c"), op("Tanh", "c", "a"), conv("a", "y", "w2")],
