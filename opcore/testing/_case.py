@@ -8,9 +8,10 @@ from opcore._errors import OpcoreError
 from opcore.devices._devices import device_of
 from opcore.frontend._operators import CreateOperator
 from opcore.proto import DeviceOption, OperatorDef, make_argument
-from opcore.registry._kernel import Kernel, has_pair, op
+from opcore.registry._kernel import Kernel, has_pair
 from opcore.registry._registry import Registry, default_registry
-from opcore.runtime._workspace import Context, Workspace
+from opcore.runtime._workspace import Workspace
+from opcore.runtime.binding._state import RunState
 
 
 class Case:
@@ -86,16 +87,10 @@ class Case:
         workspace, definition = self.workspace(), self.seeded()
         for name in definition.output:
             workspace.create_blob(name)
-        registry, made = Registry(discover=False), []
-
-        @op("Bind")
-        def bind(ctx: Context) -> None:
-            made.append(ctx.bind_kernel(self.kernel, definition))
-
-        registry.add(bind)
-        runner = OperatorDef(type="Bind", device_option=definition.device_option)
-        Workspace(workspace, registry=registry).run(runner)
-        return made[0]
+        option = definition.device_option
+        device = device_of(option, workspace.registry)
+        context = workspace.make_context(definition, device, option.random_seed, RunState())
+        return context.bind_kernel(self.kernel, definition)
 
 
 def outputs_of(workspace: Workspace, definition: OperatorDef) -> list[Any]:

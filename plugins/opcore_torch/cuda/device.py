@@ -75,7 +75,7 @@ class _Cuda:
     def to_host(self, value: Any) -> NDArray[Any]:
         from opcore_torch._dtypes import as_array
 
-        return as_array(value)
+        return as_array(value.detach().cpu())
 
 
 @opcore.hookimpl

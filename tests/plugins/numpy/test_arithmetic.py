@@ -1,4 +1,5 @@
 import operator
+import weakref
 
 import numpy as np
 import pytest
@@ -166,9 +167,9 @@ def test_in_place_operators_keep_their_array_and_make_no_large_temporary(name, i
     ones = np.ones(size, "float32")
     workspace = workspace_with(x=ones, g=ones, w=np.float32([2]))
     net = workspace.create_net(NetDef(op=[opcore.CreateOperator(name, list(inputs), "x")]))
-    before = workspace.blobs["x"].value
+    before = weakref.ref(workspace.blobs["x"].value)
     peak = peak_bytes(net.run)
-    assert workspace.blobs["x"].value is before
+    assert workspace.blobs["x"].value is before()
     assert peak < 500_000
 
 
