@@ -17,15 +17,13 @@ from opcore.registry._registry import Registry
 
 
 def resolve_with_passes(
-    net: NetDef, registry: Registry, options: ExecutorOptions, has_blob: Callable[[str], bool]
+    net: NetDef, registry: Registry, options: ExecutorOptions, environment: Environment
 ) -> tuple[Program, list[Report]]:
     manager = PassManager(registry, [(n, _named(n, registry)) for n in options.passes], only=())
     before_kernels = Environment(partial(kernel_if_it_holds_nets, registry=registry))
     source = manager.run(Graph(net, before_kernels), ["source"])
     program = resolve(source.to_net(), registry, options)
-    graph = manager.run(
-        to_graph(program, Environment(has_blob=has_blob)), ["simplify", "fuse", "clean"]
-    )
+    graph = manager.run(to_graph(program, environment), ["simplify", "fuse", "clean"])
     return to_program(graph, program) if graph.edits else program, manager.reports
 
 

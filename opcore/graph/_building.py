@@ -49,10 +49,11 @@ def connect(nodes: Sequence[Node], environment: Environment) -> tuple[list[Value
         each.writes.extend(others)
         # One that writes nothing is there for a check or for some other effect.
         node.has_effects |= bool(each.may_read or inner_nets(node.definition)) or not each.writes
-    # A node with effects may change even what it claims only to read.
+    # An impure kernel may change even what it claims only to read.
     varying = {name for each in used for name in each.writes} | group_of.keys()
     for node, each in zip(nodes, used, strict=True):
-        varying.update(each.reads if node.has_effects else ())
+        is_pure = node.kernel and node.kernel.pure and not inner_nets(node.definition)
+        varying.update(each.reads if node.has_effects and not is_pure else ())
 
     inputs: dict[str, Value] = {}
     latest: dict[str, Value] = {}

@@ -11,7 +11,7 @@ from opcore.models._model_passes import Rewrite, adapters
 from opcore.models._weights import Weights
 from opcore.proto import NetDef, OperatorDef
 from opcore.runtime._workspace import Workspace
-from opcore.runtime.blobs._tracking import memory_of
+from opcore.runtime.blobs._aliases import KnownAliases
 from opcore.runtime.executor._net import CompiledNet
 
 # Smaller intermediates stay in their blobs, where the next call reuses their memory.
@@ -48,7 +48,8 @@ class Optimizer:
         if changed := self._weights.changed():
             self._is_current = False
             self._varying.update(changed)
-        if not self._is_current:
+        if not self._is_current or self._aliases.have_changed():
+            self._is_current = False
             self._optimize()
             self._is_current = True
 
@@ -62,9 +63,10 @@ class Optimizer:
             self._rewrites[-1].undo()
             self._rewrites.pop()
         workspace, program = self._workspace, self.as_written
+        self._aliases = KnownAliases(workspace)
         environment = Environment(
             outputs=frozenset(self._outputs),
-            aliases=self._aliases(),
+            aliases=self._aliases.pairs,
             is_weight=weights.is_weight,
             read_weight=weights.read,
             has_blob=workspace.has_blob,
@@ -81,13 +83,6 @@ class Optimizer:
             self._net.replace_program(program, workspace)
         self.reports, self.has_rewritten = manager.reports, bool(graph.edits)
         weights.start_watching()
-
-    def _aliases(self) -> list[tuple[str, str]]:
-        """Those that the init net has made, or the user."""
-        first: dict[object, str] = {}
-        blobs = self._workspace.blobs.items()
-        pairs = [(first.setdefault(memory_of(blob), name), name) for name, blob in blobs]
-        return [(one, other) for one, other in pairs if one != other]
 
     def _run_alone(self, definition: OperatorDef, inputs: Sequence[Any]) -> list[Any]:
         scratch = Workspace(registry=self._workspace.registry, allow_write=())

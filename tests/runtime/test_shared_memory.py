@@ -100,6 +100,22 @@ def test_aliases_are_ordered_as_one_blob_whoever_made_them(maker, when):
         assert [ws.fetch_blob(name).item() for name in "yb"] == [-2, 2]
 
 
+@pytest.mark.parametrize("when", ["before", "after its creation", "after a run"])
+def test_a_pass_keeps_a_write_that_only_an_alias_reads(when):
+    ws, net = workspace(1), net_of("Negative x -> a", "Copy b -> y", "Copy x -> a")
+    ws.feed_blob("b", np.float32([0]))
+    if when == "before":
+        ws.run(operator("Alias a -> b"))
+    compiled = ws.create_net(net, passes=["dead-code"])
+    if when == "after a run":
+        compiled.run()
+        assert "2 operators" in repr(compiled)
+    if when != "before":
+        ws.run(operator("Alias a -> b"))
+    compiled.run()
+    assert [ws.fetch_blob(name).item() for name in "yb"] == [3, -3]
+
+
 def test_two_names_for_one_blob_of_a_grandparent_are_ordered():
     child = opcore.Workspace(opcore.Workspace(workspace(1), forward={"p": "a", "q": "a"}))
     assert child.create_net(net_of("Copy p -> y", "Negative q -> q"), type="dag").chains == [[0, 1]]

@@ -85,7 +85,9 @@ class Binding:
         was_offered = results[index] is own or (index == 0 and results[index] is out)
         if was_offered and self.arrays.is_view(results[index], self.outputs[index].value):
             return self.outputs[index].value
-        return self.arrays.unwrap(results[index], self.device, is_shared(results, index))
+        # Asked first, since an argument that waits for the call is one more holder.
+        shared = is_shared(results, index)
+        return self.arrays.unwrap(results[index], self.device, shared)
 
 
 def bind(

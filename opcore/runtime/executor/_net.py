@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import ref
 
 from opcore._errors import NetError, OpcoreError
 from opcore._fork import call_after_fork
@@ -22,9 +23,18 @@ from opcore.runtime.observers._observers import Observer, tell
 
 if TYPE_CHECKING:
     from opcore.compiler._passes import Report
+    from opcore.runtime.blobs._aliases import KnownAliases
     from opcore.runtime.observers._profiling import Profiler
 
 _TURN_CHECK_SECONDS = 0.02
+
+
+class _Basis(NamedTuple):
+    """What the named passes have worked from. They run again if more blobs become aliases."""
+
+    net: NetDef
+    aliases: "KnownAliases"
+    workspace: "ref[Host]"
 
 
 class CompiledNet(Supervised):
@@ -41,7 +51,7 @@ class CompiledNet(Supervised):
         registry = workspace.registry
         try:
             self.type, self.options = _options_within(workspace, net, keywords)
-            program = self._compile(net, workspace)
+            program, self._basis = self._compile(net, workspace)
             observers = [registry.get("observer", name)() for name in self.options.observers]
         except OpcoreError as error:
             raise error if error.where else attach(error, self.label) from error.__cause__
@@ -119,7 +129,9 @@ class CompiledNet(Supervised):
         They take no turn, so no other thread may run the net, and they need `join` before them.
         """
         executor = self.executor
-        if executor.observers or self._is_closed or executor.is_adaptive or not executor.uses_loop:
+        if executor.observers or self._is_closed or self._basis:
+            return None
+        if executor.is_adaptive or not executor.uses_loop:
             return None
         if self.runs_until_hot > 0:
             return (self._run_once,)
@@ -145,21 +157,36 @@ class CompiledNet(Supervised):
         """Internal: the operators that are running now."""
         return [place for chain in self.executor.chains_in_use() if (place := chain.running())]
 
-    def _compile(self, net: NetDef, workspace: Host) -> Program:
-        # Most nets need neither of these modules, and start-up time counts.
+    def _compile(self, net: NetDef, workspace: Host) -> tuple[Program, _Basis | None]:
         if self.options.passes:
-            from opcore.compiler._named_passes import resolve_with_passes
-
-            program, self.reports = resolve_with_passes(
-                net, workspace.registry, self.options, workspace.has_blob
-            )
+            program, basis = self._run_named_passes(net, workspace)
         else:
-            program = resolve(net, workspace.registry, self.options)
+            program, basis = resolve(net, workspace.registry, self.options), None
         if self.options.free_blobs:
             from opcore.compiler._memory import plan_memory
 
             program = plan_memory(program, [*net.external_input, *net.external_output])
-        return program
+        return program, basis
+
+    def _run_named_passes(self, net: NetDef, workspace: Host) -> tuple[Program, _Basis | None]:
+        # Most nets need none of these modules, and start-up time counts.
+        from opcore.compiler._named_passes import resolve_with_passes
+        from opcore.graph._building import Environment
+        from opcore.runtime.blobs._aliases import KnownAliases
+
+        aliases = KnownAliases(workspace)
+        environment = Environment(aliases=aliases.pairs, has_blob=workspace.has_blob)
+        program, self.reports = resolve_with_passes(
+            net, workspace.registry, self.options, environment
+        )
+        has_edited = any(each.has_edited and each.stage != "source" for each in self.reports)
+        return program, _Basis(net, aliases, ref(workspace)) if has_edited else None
+
+    def _follow_aliases(self, old: _Basis) -> None:
+        if old.aliases.have_changed() and (workspace := old.workspace()) is not None:
+            program, basis = self._compile(old.net, workspace)
+            self.replace_program(program, workspace)
+            self._basis = basis
 
     def _built_in_observers(self) -> list[Observer]:
         observers: list[Observer] = []
@@ -196,6 +223,8 @@ class CompiledNet(Supervised):
             executor = self.executor
             if self._is_closed or executor.abandoned or executor.has_async:
                 self._check_can_start(token)
+            if self._basis:
+                self._follow_aliases(self._basis)
             state.token = token
             run_once = self._run_observed if executor.observers else self._run_once
             try:
