@@ -37,6 +37,15 @@ def test_constant_fill_takes_its_dtype_from_its_arguments_alone(arguments, dtype
     assert (y.dtype, y.tolist()) == (dtype, [[value] * 3] * 2)
 
 
+@pytest.mark.parametrize("name", ["uint64", "bfloat16", "float8_e5m2", "int4"])
+def test_fills_and_casts_give_the_types_that_caffe2_lacks(name):
+    data_type = getattr(opcore.DataType, name.upper())
+    (filled,) = run_op("ConstantFill", [], {"shape": [2], "value": 3, "dtype": data_type})
+    (cast,) = run_op("Cast", [np.float32([1, 6])], {"to": data_type})
+    assert (filled.dtype.name, filled.astype(int).tolist()) == (name, [3, 3])
+    assert (cast.dtype.name, cast.astype(int).tolist()) == (name, [1, 6])
+
+
 def test_constant_fill_takes_its_value_from_a_second_input():
     (y,) = check_op("ConstantFill", [LIKE, ints(4)], {"dtype": TensorProto.INT32})
     assert (y.dtype, y.tolist()) == ("int32", [[4] * 3] * 2)

@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -212,3 +214,19 @@ def test_the_plugin_may_be_imported_in_any_state():
     print(float("5e-324") > 0, arrays.isolate(float)("5e-324") > 0, float("5e-324") > 0)
     """
     assert run_python(script).split() == ["True"] * 4
+
+
+def test_a_library_that_makes_tensors_as_it_loads_sees_no_mode(tmp_path):
+    (tmp_path / "ones.py").write_text(
+        "import opcore, torch\n"
+        "ONE = torch.ones(1)\n"
+        "add_one = opcore.op('AddOne', arrays='torch')(lambda x: x + ONE)\n"
+    )
+    subprocess.run([sys.executable, "-m", "opcore", "manifest", "ones"], cwd=tmp_path, check=True)
+    script = f"""
+    import numpy as np, torch, opcore, opcore.testing
+    opcore.RegisterOpsLibrary({str(tmp_path / "ones.py")!r})
+    with torch.device("meta"):
+        print(opcore.testing.run_op("AddOne", [np.float32([1])])[0])
+    """
+    assert run_python(script).strip() == "[2.]"
