@@ -1,6 +1,6 @@
 """Print every public name, signature and flag. tests/public_api.txt holds the released ones.
 
-python tools/public_api.py > tests/public_api.txt
+python tools/public_api.py --write
 """
 
 import contextlib
@@ -13,6 +13,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +21,7 @@ import opcore
 from opcore.cli import _list, _main
 from opcore.registry._hooks import KINDS
 
+PINNED = Path(__file__).parents[1] / "tests" / "public_api.txt"
 PACKAGES = (
     "opcore.dot",
     "opcore.proto",
@@ -27,6 +29,7 @@ PACKAGES = (
     "opcore.testing",
     "opcore.training",
     "opcore.pipeline",
+    "opcore_numpy.kit",
 )
 _SPECIAL = ("__init__", "__call__", "__enter__", "__await__", "__getitem__", "__iter__", "__len__")
 
@@ -72,11 +75,24 @@ def describe(name: str, value: Any) -> Iterator[str]:
                 yield from describe(f"{name}.{key}", None if inspect.isclass(member) else member)
 
 
-def flags(program: str, main: Callable[[Sequence[str]], int], *command: str) -> str:
+def flags(main: Callable[[Sequence[str]], int], *command: str) -> set[str]:
     with contextlib.redirect_stdout(text := io.StringIO()), contextlib.suppress(SystemExit):
         main([*command, "--help"])
     usage = text.getvalue().partition("\n\n")[0]
-    return " ".join([program, *command, *sorted(re.findall(r"(?<![\w-])--?[a-z-]+", usage))])
+    return set(re.findall(r"(?<![\w-])--?[a-z-]+", usage))
+
+
+def grouped(title: str, words: set[str]) -> Iterator[str]:
+    """A pinned line stays as it is while all its words hold. New words get a line of their own."""
+    new = set(words)
+    for line in PINNED.read_text().splitlines():
+        if line.split()[: len(title.split())] == title.split():
+            pinned = set(line.removeprefix(title).split())
+            if pinned <= words:
+                new -= pinned
+                yield line
+    if new:
+        yield " ".join([title, *sorted(new)])
 
 
 def lines() -> Iterator[str]:
@@ -89,12 +105,13 @@ def lines() -> Iterator[str]:
             else:
                 yield from describe(name, value)
     yield from (f"hook {key}" for key in KINDS)
-    yield flags("opcore-list", _list.main)
-    yield from (flags("opcore", _main.main, command) for command in _main.COMMANDS)
+    yield from grouped("opcore-list", flags(_list.main))
+    for command in _main.COMMANDS:
+        yield from grouped(f"opcore {command}", flags(_main.main, command))
     # Its signatures are Caffe2's, so the names are enough.
     for module in modules_under("caffe2"):
-        names = [key for key, value in vars(module).items() if _is_offered(key, value)]
-        yield " ".join([f"{module.__name__}:", *sorted(names)])
+        names = {key for key, value in vars(module).items() if _is_offered(key, value)}
+        yield from grouped(f"{module.__name__}:", names)
 
 
 def _is_offered(key: str, value: object) -> bool:
@@ -104,4 +121,5 @@ def _is_offered(key: str, value: object) -> bool:
 
 if __name__ == "__main__":
     os.environ["NO_COLOR"] = "1"
-    sys.stdout.write("".join(f"{line}\n" for line in lines()))
+    listing = "".join(f"{line}\n" for line in lines())
+    (PINNED.write_text if "--write" in sys.argv else sys.stdout.write)(listing)

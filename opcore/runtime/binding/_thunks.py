@@ -100,6 +100,8 @@ def bind(
     kernel, is_numpy = placement.kernel, placement.arrays is None
     signature, takes_out = kernel.signature, placement.takes_out
     if is_numpy and not takes_out and signature.stores_nothing:
+        if len(inputs) == 2:
+            return MethodType(_call_only_binary, (call, *inputs))
         return MethodType(_call_only, (call, inputs))
     if not is_numpy or len(outputs) != 1 or kernel.aliases:
         return MethodType(_general, (call, Binding(placement, inputs, outputs), takes_out))
@@ -132,6 +134,11 @@ def _general(bound: tuple[Callable[..., Any], Binding, bool]) -> None:
 def _call_only(bound: tuple[Any, ...]) -> None:
     call, inputs = bound
     call(*map(_value, inputs))
+
+
+def _call_only_binary(bound: tuple[Any, ...]) -> None:
+    call, a, b = bound
+    call(a.value, b.value)
 
 
 def _one_output(bound: tuple[Any, ...]) -> None:

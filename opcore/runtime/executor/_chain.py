@@ -63,7 +63,7 @@ class Chain:
         # Seconds: the lesser of the last two timings, or None before the first.
         self.cost: float | None = None
         self.last_sample = float("inf")
-        self._cursor: tuple[list[_Entry], Iterator[_Entry]] | None = None
+        self._cursor: Iterator[_Entry] | None = None
 
     def _plain_entries(self) -> list[_Entry]:
         program, blobs, thunks = self.frame.program, self.frame.blobs, self.frame.thunks
@@ -97,8 +97,7 @@ class Chain:
     def run(self, token: Cancellation) -> Event | None:
         """Returns the last operator's event if that is asynchronous."""
         # The iterator's position tells other threads which operator is running, at no cost.
-        cursor = iter(self._entries)
-        self._cursor = self._entries, cursor
+        self._cursor = cursor = iter(self._entries)
         event = index = None
         try:
             for ufunc, a, b, y, thunk, index in cursor:  # noqa: B007
@@ -135,8 +134,8 @@ class Chain:
 
     def running(self) -> str | None:
         """Where it is now, if it is running."""
-        if (state := self._cursor) is None:
+        entries, cursor = self._entries, self._cursor
+        if cursor is None:
             return None
-        entries, cursor = state
         _, _, unfused, _, _, index = entries[max(0, len(entries) - 1 - length_hint(cursor))]
         return unfused.running() if index is None else self.locate(index)
