@@ -231,6 +231,8 @@ def _release(
     if submitted:
         _leak(groups.values())
         exiting.set()
+    # Even with no work left, it may be inside torch, closing the connections of a broken world.
+    if thread is not threading.current_thread():
         thread.join(_EXIT_SECONDS)
     groups.clear()
 

@@ -202,3 +202,24 @@ def test_a_process_ends_cleanly_if_its_peer_goes_while_python_shuts_down(tmp_pat
     """
     lines = lines_printed_after_giving_up_a_barrier(tmp_path, then=peer_goes_late)
     assert lines[-2:] == ["gave up", "peer gone"]
+
+
+@pytest.mark.timeout(3 * PATIENCE)
+def test_a_process_does_not_end_while_a_broken_world_closes_its_connections(tmp_path):
+    ends_while_closing = """
+        import threading, time
+
+        closing = threading.Event()
+
+        class SlowConnection:
+            def __del__(self):
+                closing.set()
+                time.sleep(0.3)
+                print("closed", flush=True)
+
+        ws.fetch_blob("world")._groups["slow"] = SlowConnection()
+        peer.fetch_blob("world").close()
+        closing.wait()
+    """
+    lines = lines_printed_after_giving_up_a_barrier(tmp_path, then=ends_while_closing)
+    assert lines[-2:] == ["gave up", "closed"]
