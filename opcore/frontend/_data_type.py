@@ -35,3 +35,7 @@ class DataType:
     FLOAT4_E2M1FN = TensorProto.FLOAT4_E2M1FN
     INT4 = TensorProto.INT4
     UINT4 = TensorProto.UINT4
+    INT2 = TensorProto.INT2
+    UINT2 = TensorProto.UINT2
+    FLOAT6_E2M3FN = TensorProto.FLOAT6_E2M3FN
+    FLOAT6_E3M2FN = TensorProto.FLOAT6_E3M2FN

@@ -78,6 +78,10 @@ class TensorProto(_message.Message):
         FLOAT4_E2M1FN: _ClassVar[TensorProto.DataType]
         INT4: _ClassVar[TensorProto.DataType]
         UINT4: _ClassVar[TensorProto.DataType]
+        INT2: _ClassVar[TensorProto.DataType]
+        UINT2: _ClassVar[TensorProto.DataType]
+        FLOAT6_E2M3FN: _ClassVar[TensorProto.DataType]
+        FLOAT6_E3M2FN: _ClassVar[TensorProto.DataType]
     UNDEFINED: TensorProto.DataType
     FLOAT: TensorProto.DataType
     INT32: TensorProto.DataType
@@ -108,6 +112,10 @@ class TensorProto(_message.Message):
     FLOAT4_E2M1FN: TensorProto.DataType
     INT4: TensorProto.DataType
     UINT4: TensorProto.DataType
+    INT2: TensorProto.DataType
+    UINT2: TensorProto.DataType
+    FLOAT6_E2M3FN: TensorProto.DataType
+    FLOAT6_E3M2FN: TensorProto.DataType
     class SerializationFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         FMT_PROTOBUF: _ClassVar[TensorProto.SerializationFormat]

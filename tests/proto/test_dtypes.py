@@ -1,6 +1,7 @@
 """The data types that Caffe2 lacks."""
 
 import sys
+import re
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from opcore.proto import TensorProto, from_data_type, make_tensor, tensor_value,
 from opcore.storage import deserialize_blob, load_blobs, save_blobs, serialize_blob
 from saved_blobs import assert_same, every_kind
 
-# Never write it again. It holds `samples(name)` under each name below, in chunks of 100.
+# Never write these again. They hold `samples(name)` under each name below, the second from int2 on.
 SAMPLE = Path(__file__).parents[1] / "storage" / "more_types.minidb"
+SECOND_SAMPLE = SAMPLE.with_name("smallest_types.minidb")
 NUMBERS = {
     "uint32": 101,
     "uint64": 102,
@@ -30,6 +32,10 @@ NUMBERS = {
     "float4_e2m1fn": 113,
     "int4": 114,
     "uint4": 115,
+    "int2": 116,
+    "uint2": 117,
+    "float6_e2m3fn": 118,
+    "float6_e3m2fn": 119,
 }
 each_type = pytest.mark.parametrize("name", NUMBERS)
 
@@ -45,7 +51,7 @@ def samples(name):
     """Every value of a small type. Of a wider one, the extremes and bfloat16's special values."""
     dtype = dtype_named(name)
     if dtype.itemsize == 1:
-        bits = range(256 if name.startswith("float8") else 16)
+        bits = range(2 ** int(re.search("[0-9]", name)[0]))
     else:
         top = 2 ** (8 * dtype.itemsize)
         bits = [0, 1, 0x3F80, 0x7F80, 0x7F81, top // 2 - 1, top // 2, top - 1]
@@ -107,7 +113,8 @@ def test_the_other_byte_order_is_stored_as_the_same_numbers():
 @each_type
 def test_the_sample_file_holds_each_type(name):
     expected = {name: samples(name)}
-    assert_same(load_blobs(SAMPLE, {name: name}.get), expected)
+    sample = SAMPLE if NUMBERS[name] < NUMBERS["int2"] else SECOND_SAMPLE
+    assert_same(load_blobs(sample, {name: name}.get), expected)
 
 
 def test_caffe2s_types_are_stored_as_in_the_first_release(tmp_path):
@@ -132,8 +139,8 @@ def test_a_later_type_or_a_wrong_coding_is_refused_rather_than_misread(wire, cau
 
 
 def test_a_type_of_ml_dtypes_that_has_no_number_is_refused():
-    with pytest.raises(opcore.OpcoreError, match="no data type for int2"):
-        to_data_type(dtype_named("int2"))
+    with pytest.raises(opcore.OpcoreError, match="no data type for int1"):
+        to_data_type(dtype_named("int1"))
 
 
 @pytest.mark.parametrize("installed", [None, object()], ids=["absent", "too old"])
