@@ -1,6 +1,7 @@
 # What type checkers see in place of `__init__.py`. It lists the same names as `_api.py`.
 
 from opcore._errors import FileFormatError as FileFormatError
+from opcore._errors import InputError as InputError
 from opcore._errors import LibraryLoadError as LibraryLoadError
 from opcore._errors import MissingBlobError as MissingBlobError
 from opcore._errors import NetError as NetError
@@ -49,8 +50,10 @@ from opcore.graph._nodes import Value as Value
 from opcore.graph._patterns import Pattern as Pattern
 from opcore.graph._types import TensorType as TensorType
 from opcore.graph._uses import boundary as boundary
+from opcore.models._contents import DeclaredType as DeclaredType
+from opcore.models._contents import ModelContents as ModelContents
+from opcore.models._loading import load as load
 from opcore.models._model import Model as Model
-from opcore.models._model import load as load
 from opcore.models._model_passes import LoadedNet as LoadedNet
 from opcore.models._model_passes import Rewrite as Rewrite
 from opcore.registry._calls import GetImportedOpsLibraries as GetImportedOpsLibraries
@@ -64,6 +67,7 @@ from opcore.registry._calls import SetErrorHandler as SetErrorHandler
 from opcore.registry._calls import SetGlobalEnginePref as SetGlobalEnginePref
 from opcore.registry._calls import SetOpEnginePref as SetOpEnginePref
 from opcore.registry._calls import SetPerOpEnginePref as SetPerOpEnginePref
+from opcore.registry._format import ModelFormat as ModelFormat
 from opcore.registry._gradient import Backward as Backward
 from opcore.registry._gradient import Gradient as Gradient
 from opcore.registry._gradient import GradientSlice as GradientSlice

@@ -4,6 +4,7 @@ SUBPACKAGES = ("pipeline", "proto", "storage", "testing", "training")
 NAMES_BY_MODULE = {
     "opcore._errors": [
         "FileFormatError",
+        "InputError",
         "LibraryLoadError",
         "MissingBlobError",
         "NetError",
@@ -42,7 +43,9 @@ NAMES_BY_MODULE = {
     "opcore.graph._patterns": ["Pattern"],
     "opcore.graph._types": ["TensorType"],
     "opcore.graph._uses": ["boundary"],
-    "opcore.models._model": ["Model", "load"],
+    "opcore.models._contents": ["DeclaredType", "ModelContents"],
+    "opcore.models._loading": ["load"],
+    "opcore.models._model": ["Model"],
     "opcore.models._model_passes": ["LoadedNet", "Rewrite"],
     "opcore.registry._calls": [
         "GetImportedOpsLibraries",
@@ -57,6 +60,7 @@ NAMES_BY_MODULE = {
         "SetOpEnginePref",
         "SetPerOpEnginePref",
     ],
+    "opcore.registry._format": ["ModelFormat"],
     "opcore.registry._gradient": [
         "Backward",
         "Gradient",

@@ -43,6 +43,10 @@ class UnsupportedOperatorFeature(OperatorError):
     """Raised by a kernel's `__init__` to pass the operator on to the next engine."""
 
 
+class InputError(OpcoreError, ValueError):
+    """An input of a model is not of the type that its file declares."""
+
+
 class RunCancelledError(OpcoreError):
     """A run was stopped from outside."""
 

@@ -38,16 +38,16 @@ def read_inputs(argument: str, model: opcore.Model) -> dict[str, Any]:
         return dict(zip(names, arrays.values(), strict=True))
     held = "one array" if "" in arrays else ", ".join(map(repr, arrays)) or "nothing"
     raise opcore.OpcoreError(
-        f"{path!r} holds {held}, where {_needed(names)} is needed",
-        hint="" if name else _which_hint(model, "--input NAME=FILE"),
+        f"{path!r} holds {held}, where {listed(names)} is needed",
+        hint="" if name else which_hint(model, "--input NAME=FILE"),
     )
 
 
-def _needed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:8])) or "nothing"
 
 
-def _which_hint(model: opcore.Model, form: str) -> str:
+def which_hint(model: opcore.Model, form: str) -> str:
     return model.weights_hint(model.inputs) or f"Say which is meant, as in {form}."
 
 
@@ -72,22 +72,6 @@ def _read_arrays(path: str) -> dict[str, Any]:
         ) from error
 
 
-def random_input(argument: str, model: opcore.Model) -> dict[str, Any]:
-    """From SHAPE or NAME=SHAPE."""
-    name, _, shape = argument.rpartition("=")
-    if not name and len(model.inputs) != 1:
-        raise opcore.OpcoreError(
-            f"one array is given, where {_needed(model.inputs)} is needed",
-            hint=_which_hint(model, f"--random-input NAME={shape}"),
-        )
-    name = name or model.inputs[0]
-    if not re.fullmatch(r"[0-9]+([xX,][0-9]+)*", shape):
-        raise opcore.OpcoreError(f"the shape of {name!r} must look like 1x3x224x224, not {shape!r}")
-    generator = np.random.default_rng(list(name.encode(errors="replace")))
-    sizes = [int(size) for size in re.findall("[0-9]+", shape)]
-    return {name: generator.random(sizes, np.float32) * 2 - 1}
-
-
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     """Not np.savez, whose keywords cannot be every blob's name, and which pickles strings."""
     aside = path.with_name(f".{path.name}.{os.getpid()}")
@@ -98,9 +82,16 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
                     raise opcore.OpcoreError(f"output {name!r} is no tensor, and cannot be saved")
                 array = np.asarray(value)
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                    np.lib.format.write_array(
-                        file, array.astype(bytes) if array.dtype == object else array
-                    )
+                    np.lib.format.write_array(file, _storable(array))
         aside.replace(path)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def _storable(array: Any) -> Any:
+    """A .npy file has no objects but pickles, and would store ml_dtypes' types as bare bytes."""
+    if array.dtype == object:
+        return array.astype(str if any(isinstance(each, str) for each in array.flat) else bytes)
+    if array.dtype.type.__module__ != "numpy":
+        return array.astype("float32" if "float" in array.dtype.name else "int8")
+    return array

@@ -11,7 +11,7 @@ EXAMPLES = "opcore draw predict_net.pb -o net.svg\nopcore draw net.pbtxt -o net.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("net", metavar="NET", help="a net, a predictor file, or a model's folder")
+    parser.add_argument("net", metavar="NET", help="a model in any format, or its folder")
     parser.add_argument(
         "-o",
         "--output",
@@ -28,7 +28,11 @@ def run(arguments: argparse.Namespace) -> int:
     from opcore.storage._predictors import read_predictor
 
     refuse_to_replace(arguments.output, [arguments.net])
-    net, _ = find_parts(arguments.net, None, opcore.Workspace(allow_write=()))
-    opcore.draw(read_predictor(net).net if isinstance(net, Database) else net, arguments.output)
+    part, _ = find_parts(arguments.net, None, opcore.Workspace(allow_write=()))
+    found = read_predictor(part) if isinstance(part, Database) else part
+    net = found if isinstance(found, opcore.proto.NetDef) else found.net
+    if net is None:
+        raise opcore.NetError(f"{arguments.net!r} holds only weights, and no net to draw")
+    opcore.draw(net, arguments.output)
     print(f"wrote {arguments.output}")
     return 0

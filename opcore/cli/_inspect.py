@@ -75,7 +75,9 @@ def _section(headers: tuple[str, ...], rows: list[Any], most: int | None) -> Non
 
 
 def _blob_row(blob: dict[str, Any]) -> tuple[str, ...]:
-    shape = "" if blob["shape"] is None else "x".join(map(str, blob["shape"])) or "scalar"
+    sizes = ["?" if size is None else size for size in blob["shape"] or ()]
+    between = " x " if any(isinstance(size, str) for size in sizes) else "x"
+    shape = "" if blob["shape"] is None else between.join(map(str, sizes)) or "scalar"
     return blob["name"], blob["dtype"] or "", shape
 
 

@@ -13,6 +13,7 @@ from opcore.cli._shell import add_model_arguments, print_table, refuse_to_replac
 
 HELP = "run a net and print a table of its outputs"
 EXAMPLES = """opcore run predict_net.pb --init init_net.pb --random-input data=1x3x224x224
+opcore run exported_model --random-input
 opcore run model_folder --input inputs.npz --output results.npz
 opcore run predict_net.pb --init init_net.pb --input data=cat.npy --profile --trace run.json"""
 _PROFILED_RUNS = 5
@@ -25,8 +26,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_each("--input", metavar="[NAME=]FILE", help="a .npy file, or a .npz file of several inputs")
     add_each(
         "--random-input",
+        nargs="?",
+        const="",
         metavar="[NAME=]1x3x224x224",
-        help="an input of seeded float32 values between -1 and 1",
+        help="an input of seeded values; alone, every input whose type the model declares",
     )
     add("--type", metavar="NET_TYPE", help="default: the file's, or else async_scheduling")
     add("--device", metavar="cpu|cuda[:N]", help="move the net there; default: as the file says")
@@ -54,8 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             outputs = model(inputs)
         except opcore.OperatorError:
-            # A net does not declare its types, so only a refusal shows that it needs float32.
-            wide = [name for name, array in inputs.items() if array.dtype.str[1:] == "f8"]
+            # Where a net declares no types, only a refusal shows that it needs float32.
+            untyped = [name for name in inputs if name not in model.input_types]
+            wide = [name for name in untyped if inputs[name].dtype.str[1:] == "f8"]
             if not wide:
                 raise
             warn(f"converting {', '.join(map(repr, wide))} from float64 to float32 for the net")
@@ -110,22 +114,32 @@ def _load(arguments: argparse.Namespace, tracer: "opcore.Tracer | None") -> "opc
 
 
 def _inputs(arguments: argparse.Namespace, model: "opcore.Model") -> dict[str, Any]:
-    from opcore.cli._arrays import random_input, read_inputs
+    from opcore.cli._arrays import read_inputs
+    from opcore.cli._random_inputs import random_inputs
 
-    found = [read_inputs(each, model) for each in arguments.input]
-    found += [random_input(each, model) for each in arguments.random_input]
     inputs: dict[str, Any] = {}
-    for arrays in found:
+
+    def add(arrays: Mapping[str, Any]) -> None:
         if twice := inputs.keys() & arrays.keys():
             raise opcore.OpcoreError(f"the input {min(twice)!r} is given twice")
-        inputs |= arrays
+        inputs.update(arrays)
+
+    for each in arguments.input:
+        add(read_inputs(each, model))
+    # One that names no input stands for those that are left, so it comes last.
+    for each in sorted(arguments.random_input, key=lambda each: ("=" not in each, not each)):
+        add(random_inputs(each, model, inputs))
+    for name, declared in model.input_types.items():
+        if name in inputs and inputs[name].dtype.str[1:] == "f8" and declared.dtype == "float32":
+            warn(f"converting {name!r} from float64 to float32 for the net")
+            inputs[name] = inputs[name].astype("float32")
     return inputs
 
 
 def _row(name: str, value: Any) -> tuple[object, ...]:
     if not hasattr(value, "dtype"):
         return name, type(value).__name__, "", "", "", ""
-    is_numeric = value.dtype.kind in "fiu" and value.size
+    is_numeric = value.dtype.kind in "fiuV" and value.size
     bounds = [_number(bound()) if is_numeric else "" for bound in (value.min, value.max)]
     shown = " ".join(map(_number, value.flat[:3])) + " ..." * (value.size > 3)
     dtype = "string" if value.dtype == object else value.dtype

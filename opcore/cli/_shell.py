@@ -28,8 +28,13 @@ def make_parser(program: str, description: str, examples: str) -> argparse.Argum
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("net", metavar="NET", help="a net, binary or text; a predictor file; or a model's folder")
-    add("weights", nargs="?", metavar="INIT", help="the init net or a checkpoint")
+    add("net", metavar="NET", help="a model or a net in any format, or its folder")
+    add(
+        "weights",
+        nargs="?",
+        metavar="INIT",
+        help="its weights: an init net, a checkpoint or arrays",
+    )
     add("--init", metavar="FILE", help="the same as INIT")
 
 

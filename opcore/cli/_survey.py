@@ -12,9 +12,10 @@ from opcore.compiler._resolution import Request, Resolver, on_cpu
 from opcore.devices._devices import Device, device_of
 from opcore.graph._outline import outline
 from opcore.graph._uses import all_operators, device_option_of
+from opcore.models._contents import DeclaredType, ModelContents
 from opcore.models._files import find_parts
 from opcore.models._inputs import likely_inputs, needed_blobs, outputs_of
-from opcore.proto import NetDef, OperatorDef, TensorProto, from_data_type, to_data_type
+from opcore.proto import NetDef, OperatorDef, TensorProto, from_data_type
 from opcore.registry._catalogue import describe_library
 from opcore.registry._library import Library, Provider
 from opcore.registry._manifest import Offer
@@ -33,8 +34,8 @@ _FILLED_TYPES = {
     "GivenTensorInt64Fill": TensorProto.INT64,
     "GivenTensorStringFill": TensorProto.STRING,
 }
-# A blob's data type and shape, where they are known.
-_Form: TypeAlias = tuple[int | None, list[int] | None]
+# The name of a blob's type and its shape, where they are known.
+_Form: TypeAlias = tuple[str | None, list[int | str | None] | None]
 _Known: TypeAlias = dict[str, _Form]
 
 
@@ -47,7 +48,14 @@ def survey(net_source: str, init_source: str | None) -> dict[str, Any]:
     for part in (net, init):
         if isinstance(part, Database):
             known |= {name: _form_of(value) for name, value in load_blobs(part).items()}
-    if isinstance(net, Database) and KEYS.META_NET_DEF in known:
+        elif isinstance(part, ModelContents):
+            known |= {name: _form_of(value) for name, value in part.weights.items()}
+    types: _Known = {}
+    if isinstance(net, ModelContents):
+        types = {n: _declared_form(t) for n, t in {**(net.inputs or {}), **net.outputs}.items()}
+        declared = net.inputs and [name for name in net.inputs if name not in known]
+        kind, net = ("checkpoint", NetDef()) if net.net is None else ("model", net.net)
+    elif isinstance(net, Database) and KEYS.META_NET_DEF in known:
         kind, (net, declared, own_inits) = "predictor", read_predictor(net)
         inits = [*own_inits, *inits]
     elif isinstance(net, Database):
@@ -57,8 +65,8 @@ def survey(net_source: str, init_source: str | None) -> dict[str, Any]:
     # What fills a predictor's inputs is a placeholder.
     known = {name: form for name, form in known.items() if name not in (declared or ())}
     needed = needed_blobs(net) if kind != "checkpoint" else list(known)
-    inputs = declared or [name for name in needed if name not in known]
-    if needed and not declared and not (known and inputs):
+    inputs = list(declared or (name for name in needed if name not in known))
+    if needed and not (declared or types) and not (known and inputs):
         inputs = likely_inputs(net)
         notes += ["Inputs are told from parameters by how the net reads them."] * bool(inputs)
     if not needed:
@@ -68,8 +76,8 @@ def survey(net_source: str, init_source: str | None) -> dict[str, Any]:
         "kind": kind,
         "name": net.name,
         "notes": notes,
-        "inputs": _blobs(inputs, known),
-        "outputs": _blobs(outputs_of(net), {} if needed else known),
+        "inputs": _blobs(inputs, known | types),
+        "outputs": _blobs(outputs_of(net), types if needed or types else known),
         "parameters": _blobs([name for name in needed if name not in inputs], known),
         "operators": operators,
         "chains": outline(net).chains,
@@ -80,30 +88,42 @@ def survey(net_source: str, init_source: str | None) -> dict[str, Any]:
 
 def _form_of(value: object) -> _Form:
     if isinstance(value, np.ndarray):
-        return to_data_type(value.dtype), list(value.shape)
+        return _name_of(value.dtype), list(value.shape)
     return None, None
+
+
+def _declared_form(declared: DeclaredType) -> _Form:
+    if declared.dtype is None and declared.shape is None:
+        return str(declared), None
+    shape = None if declared.shape is None else list(declared.shape)
+    return None if declared.dtype is None else _name_of(declared.dtype), shape
 
 
 def _filled_by(init: NetDef) -> Iterator[tuple[str, _Form]]:
     for op in init.op:
         arguments = {each.name: each for each in op.arg}
-        data_type, shape = None, None
+        data_type: int | None = None
+        shape: list[Any] | None = None
         if op.type in _FILLED_TYPES:
             data_type = arguments["dtype"].i if "dtype" in arguments else _FILLED_TYPES[op.type]
             shape = arguments["shape"].ints[:] if "shape" in arguments else None if op.input else []
-        yield from ((name, (data_type, shape)) for name in op.output)
+        yield from ((name, (_type_name(data_type), shape)) for name in op.output)
 
 
 def _blobs(names: Sequence[str], known: _Known) -> list[dict[str, Any]]:
     facts = [(name, *known.get(name, (None, None))) for name in names]
-    return [{"name": n, "dtype": _type_name(number), "shape": shape} for n, number, shape in facts]
+    return [{"name": name, "dtype": dtype, "shape": shape} for name, dtype, shape in facts]
 
 
 def _type_name(number: int | None) -> str | None:
     try:
-        return str(from_data_type(number)).replace("object", "string") if number else None
+        return _name_of(from_data_type(number)) if number else None
     except OpcoreError:
         return None
+
+
+def _name_of(dtype: object) -> str:
+    return str(dtype).replace("object", "string")
 
 
 def _operators(

@@ -3,23 +3,21 @@
 import contextlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from opcore._errors import FileFormatError, NetError, OpcoreError
-from opcore.models._inputs import needed_blobs, written_blobs
-from opcore.proto import NetDef, read_net
-from opcore.runtime._workspace import Workspace, definition_of
+from opcore.models._contents import ModelContents
+from opcore.models._inputs import likely_inputs, needed_blobs, written_blobs
+from opcore.models._reading import OWN_FORMAT, Part, Source, format_of_file, read
+from opcore.proto import NetDef
+from opcore.runtime._workspace import Workspace
 from opcore.storage._database import Database
-from opcore.storage._minidb import is_minidb
 from opcore.storage._predictors import is_predictor
 
-# A path, a NetDef or a Net.
-Source: TypeAlias = str | os.PathLike[str] | Any
-Part: TypeAlias = NetDef | Database
 # Content alone decides what a file is. The name only decides whose fault is worth reporting.
-_MODEL_NAME = re.compile(r"init|predict|\.(pb|pbtxt|prototxt|model|mdl|c2|minidb|onnx)$", re.I)
+_MODEL_NAME = re.compile(r"init|predict|^model\.|\.(pb|pbtxt|prototxt|model|mdl|c2|minidb)$", re.I)
 
 
 class Parts(NamedTuple):
@@ -34,71 +32,93 @@ def find_parts(net: Source, init: Source | None, workspace: Workspace) -> Parts:
     if _is_folder(net):
         parts = _search(Path(net), workspace, wants_init=init is None)
     else:
-        parts = Parts(_read(net, workspace), None)
+        parts = Parts(read(net, workspace), None)
     if init is None:
         return parts
     if _is_folder(init):
         found = _search(Path(init), workspace, wants_init=True)
         second = found.init or found.net
     else:
-        second = _read(init, workspace)
+        second = read(init, workspace)
     is_swapped = _supplies(parts.net, second) and not _supplies(second, parts.net)
-    return Parts(second, parts.net) if is_swapped else Parts(parts.net, second)
+    parts = Parts(second, parts.net) if is_swapped else Parts(parts.net, second)
+    if isinstance(parts.init, ModelContents) and parts.init.net is not None:
+        raise NetError("the weights are a whole model too", hint="Load one model at a time.")
+    return parts
 
 
 def _is_folder(source: Source) -> bool:
     return isinstance(source, str | os.PathLike) and os.path.isdir(source)
 
 
-def _read(source: Source, workspace: Workspace) -> Part:
-    if not isinstance(source, str | os.PathLike):
-        if isinstance(found := definition_of(source), NetDef):
-            return found
-        raise NetError(f"a net is a path, a Net or a NetDef, not {type(source).__name__}")
-    if is_minidb(source):
-        return Database(source, workspace=workspace)
-    net = read_net(source)
-    net.name = net.name or os.fsencode(Path(source).stem).decode(errors="replace")
-    return net
-
-
 def _supplies(weights: Part, net: Part) -> bool:
     """Whether `weights` needs no input itself, and makes something that `net` needs."""
-    if isinstance(net, Database):
+    if isinstance(weights, ModelContents):
+        return weights.net is None
+    needs = net.net if isinstance(net, ModelContents) else net
+    if not isinstance(needs, NetDef):
         return False
     if isinstance(weights, Database):
-        return bool(needed_blobs(net))
-    return not needed_blobs(weights) and not written_blobs(weights).isdisjoint(needed_blobs(net))
+        return bool(needed_blobs(needs))
+    return not needed_blobs(weights) and not written_blobs(weights).isdisjoint(needed_blobs(needs))
 
 
 def _search(folder: Path, workspace: Workspace, wants_init: bool) -> Parts:
+    """opcore's own files come first. Those of other formats are read only if they are needed."""
     try:
         files = sorted(each for each in folder.iterdir() if each.is_file() and each.name[0] != ".")
     except OSError as error:
         raise FileFormatError(f"cannot read {str(folder)!r}: {error.strerror}") from error
+    formats = {file: format_of_file(file, workspace.registry) for file in files}
+    models = [f for f, of in formats.items() if of.name != OWN_FORMAT and not of.weights_only]
+    weights = [file for file, offer in formats.items() if offer.weights_only]
+    own = [f for f in files if formats[f].name == OWN_FORMAT or f.name.startswith("init_net")]
+    found, faults = _read_own(own, workspace)
+    nets = {name: p for name, p in found.items() if isinstance(p, NetDef) and needed_blobs(p)}
+    # A training run leaves checkpoints and data sets beside its predictor file.
+    nets_or_predictors = nets or _predictors_among(found)
+    if not nets_or_predictors and (others := models or (not found and not faults and weights)):
+        _require_one([file.name for file in others], "net" if models else "set of weights", folder)
+        return Parts(read(others[0], workspace), None)
+    net = _only(nets_or_predictors or found, "net", folder)
+    inits = {name: p for name, p in found.items() if net and wants_init and _supplies(p, net)}
+    # A database beside an init net is more likely a data set than a checkpoint.
+    init_nets = {name: part for name, part in inits.items() if isinstance(part, NetDef)}
+    if wants_init and not inits and isinstance(net, NetDef):
+        inits = _weights_among(weights, net, workspace)
+    init = _only(init_nets or inits, "set of weights", folder)
+    if faults and (net is None or (wants_init and init is None and isinstance(net, NetDef))):
+        raise faults[0]
+    return Parts(net or _folder_database(folder, files, workspace), init)
+
+
+def _read_own(files: list[Path], workspace: Workspace) -> tuple[dict[str, Part], list[Exception]]:
     found: dict[str, Part] = {}
-    faults = []
+    faults: list[Exception] = []
     for file in files:
         try:
-            part = _read(file, workspace)
+            part = read(file, workspace)
         except FileFormatError as fault:
             faults += [fault] if _MODEL_NAME.search(file.name) else []
             continue
         # Published models often come both as binary and as text.
         known = [each.op for each in found.values() if isinstance(each, NetDef)]
-        if isinstance(part, Database) or part.op not in known:
+        if not isinstance(part, NetDef) or part.op not in known:
             found[file.name] = part
-    nets = {name: p for name, p in found.items() if isinstance(p, NetDef) and needed_blobs(p)}
-    # A training run leaves checkpoints and data sets beside its predictor file.
-    candidates = nets or _predictors_among(found) or found
-    net = _only(candidates, "net", folder)
-    inits = {name: p for name, p in found.items() if net and wants_init and _supplies(p, net)}
-    # A database beside an init net is more likely a data set than a checkpoint.
-    init_nets = {name: part for name, part in inits.items() if isinstance(part, NetDef)}
-    init = _only(init_nets or inits, "set of weights", folder)
-    if faults and (net is None or (wants_init and init is None and isinstance(net, NetDef))):
-        raise faults[0]
-    return Parts(net or _folder_database(folder, files, workspace), init)
+    return found, faults
+
+
+def _weights_among(files: list[Path], net: NetDef, workspace: Workspace) -> dict[str, Part]:
+    """A file that holds an input, or nothing that the net reads, is a sample of data."""
+    needed, inputs = set(needed_blobs(net)), set(likely_inputs(net))
+    found: dict[str, Part] = {}
+    for file in files if needed > inputs else ():
+        with contextlib.suppress(OpcoreError):  # Its extra may not be installed.
+            part = read(file, workspace)
+            names = part.weights if isinstance(part, ModelContents) else ()
+            if inputs.isdisjoint(names) and not needed.isdisjoint(names):
+                found[file.name] = part
+    return found
 
 
 def _predictors_among(found: Mapping[str, Part]) -> dict[str, Part]:
@@ -106,12 +126,16 @@ def _predictors_among(found: Mapping[str, Part]) -> dict[str, Part]:
 
 
 def _only(candidates: Mapping[str, Part], what: str, folder: Path) -> Part | None:
-    if len(candidates) > 1:
+    _require_one(candidates, what, folder)
+    return next(iter(candidates.values()), None)
+
+
+def _require_one(names: Collection[str], what: str, folder: Path) -> None:
+    if len(names) > 1:
         raise FileFormatError(
-            f"{str(folder)!r} holds more than one {what}: {', '.join(map(repr, candidates))}",
+            f"{str(folder)!r} holds more than one {what}: {', '.join(map(repr, names))}",
             hint="Name the files that you mean.",
         )
-    return next(iter(candidates.values()), None)
 
 
 def _folder_database(folder: Path, files: list[Path], workspace: Workspace) -> Database:

@@ -16,13 +16,13 @@ _SIGNATURES = {
     rb"\s*version https://(git-lfs|hawser)": "a Git LFS pointer. Fetch it with `git lfs pull`",
     rb"(?i)\s*(<[?!][^>]*>\s*)*<(!doctype html|html|head|body)": f"an HTML page. {_DOWNLOAD}",
     rb"\s*<\?xml": f"an XML document, such as a server's error. {_DOWNLOAD}",
-    rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]|\s*ir_version:": (
-        "an ONNX model, which ONNX Runtime can run"
+    rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]": (
+        "a protobuf message of another kind. If it is a model, `opcore.load` may take it"
     ),
     rb"PK\x03\x04.{26}[^\0]{0,300}\.pkl|\x80\x02\x8a\x0a\x6c\xfc\x9c\x46": (
-        "a PyTorch file, which torch can load"
+        "a PyTorch file of pickles, which opcore never opens. Export the model, or its weights"
     ),
-    rb"\x93NUMPY|PK\x03\x04.{26}[^\0]{0,300}\.npy": "a NumPy file, which can be a net's input",
+    rb"\x93NUMPY": "one NumPy array, which can be a net's input",
     rb"PK\x03\x04|\x1f\x8b|BZh|\xfd7zXZ|.{257}ustar": "an archive. Unpack it first",
     rb"\x80[\x02-\x05]": "a Python pickle, which opcore never opens",
     rb"(?m).*^\s*(layers?\s*:?\s*\{|input_dim\s*:)": _CAFFE,

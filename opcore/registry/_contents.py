@@ -1,10 +1,12 @@
 """Collecting and validating what a loaded library holds, before any of it is registered."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from opcore.registry._format import ModelFormat
 from opcore.registry._gradient import Gradient
 from opcore.registry._kernel import Kernel
 from opcore.registry._manifest import Key, Manifest, Offer
@@ -62,7 +64,22 @@ def _hooked_offer(kind: str, name: str, thing: Any) -> Offer:
         if isinstance(thing.operators, str):
             raise TypeError(f"the operators of the pass {name!r} must be a sequence of names")
         return Offer(kind, name, stage=thing.stage, operators=" ".join(sorted(thing.operators)))
-    return Offer(kind, name)
+    return _format_offer(name, thing) if kind == "model format" else Offer(kind, name)
+
+
+def _format_offer(name: str, thing: Any) -> Offer:
+    if not isinstance(thing, ModelFormat):
+        raise TypeError(f"the model format {name!r} must be an opcore.ModelFormat, not {thing!r}")
+    if not isinstance(thing.magic, bytes) or isinstance(thing.classes, str):
+        raise TypeError(f"the model format {name!r} needs bytes as magic, and a list of classes")
+    re.compile(thing.magic)  # A wrong pattern would otherwise fail the loading of every model.
+    return Offer(
+        "model format",
+        name,
+        magic=thing.magic.decode("latin-1"),
+        classes=" ".join(thing.classes),
+        weights_only=bool(thing.weights_only),
+    )
 
 
 def _declarations(values: list[Any]) -> Iterable[Kernel[..., Any] | Gradient]:

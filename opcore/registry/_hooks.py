@@ -22,6 +22,7 @@ KINDS = {
     "opcore_late_passes": "late pass",
     "opcore_model_passes": "model pass",
     "opcore_observers": "observer",
+    "opcore_model_formats": "model format",
     "opcore_db_formats": "DB format",
     "opcore_blob_types": "blob type",
     "opcore_file_loaders": "file loader",

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 SUFFIX = ".opcore.json"
 # A manifest with none of these is written in format 1, which the first release reads too.
-_FORMAT_2_FIELDS = ("domain", "version", "stage", "operators")
+_FORMAT_2_FIELDS = ("domain", "version", "stage", "operators", "magic", "classes", "weights_only")
 Key: TypeAlias = tuple[str, str, str, int, str, str]
 
 
@@ -30,6 +30,10 @@ class Offer(NamedTuple):
     # A pass's stage, and the operators that it is for, with spaces between them.
     stage: str = ""
     operators: str = ""
+    # The fields of a `ModelFormat`. The bytes of `magic` are written as Latin-1.
+    magic: str = ""
+    classes: str = ""
+    weights_only: bool = False
 
     @property
     def key(self) -> Key:

@@ -91,10 +91,11 @@ class Registry:
         return previous
 
     def imported_libraries(self) -> set[str]:
-        """The module name, or else the path, of each library that is loaded."""
+        """The module name, or else the path, of each loaded library that is not the core's own."""
         self.loader.complete_index()
         loaded = [each for each in self.loader.libraries() if each.state == "loaded"]
-        return {str(library.source) or library.name for library in loaded}
+        names = {str(library.source) or library.name for library in loaded}
+        return {name for name in names if not name.startswith("opcore.models.")}
 
     def is_operator(self, name: str, engine: str | None = None, *, domain: str = "") -> bool:
         for library, offer in self.providers("operator", name, domain):
@@ -162,9 +163,12 @@ class Registry:
         """Internal: the providers, on any device, of what an operator means in a version.
 
         That is the newest version up to the one asked for; 0 asks for the newest of all. An
-        override that names no version stands for them all.
+        override that names no version stands for them all, and a domain's kernel "*" for any
+        operator that has no other.
         """
         providers = self.loader.providers("operator", name, domain)
+        if domain and not providers:
+            providers = self.loader.providers("operator", "*", domain)
         reached = [p for p in providers if not version or p.offer.version <= version]
         # A disabled library must not hide the older version of one that is enabled.
         enabled = [p for p in reached if p.library.state != "disabled"]

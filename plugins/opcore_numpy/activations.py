@@ -8,7 +8,6 @@ import numpy as np
 import opcore
 from opcore_numpy import _dropout
 from opcore_numpy._broadcasting import sum_to
-from opcore_numpy._erf import erf, erf_slope
 from opcore_numpy._pointwise import (
     BLOCK,
     FLOAT32,
@@ -25,17 +24,18 @@ from opcore_numpy.kit import (
     Array,
     canonical_axis,
     fitting,
+    formulas,
     kernel,
     namespace,
     require_dtype,
 )
+from opcore_numpy.kit._erf import erf, erf_slope
 
 DROPOUT = _dropout.KERNELS
 
 # A 0-d array, since NumPy would convert a Python number in every call.
 _ZERO = np.zeros((), FLOAT32)
 _ZEROS = np.zeros(BLOCK, FLOAT32)
-_ONE = np.ones((), FLOAT32)
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
 _GELU_CUBIC = 0.044715
@@ -153,11 +153,6 @@ def selu_gradient(
     return dy * xp.where(y > 0, scale, y + scale * alpha)
 
 
-def _sigmoid(xp: Any, x: Array) -> Array:
-    # NumPy converts a Python number anew in each call, which doubles the cost of a small sum.
-    return xp.reciprocal(xp.exp(-x) + (_ONE if x.dtype is FLOAT32 else 1))
-
-
 def _softplus(xp: Any, x: Array) -> Array:
     return _positive(x) + xp.log1p(xp.exp(-abs(x)))
 
@@ -165,7 +160,7 @@ def _softplus(xp: Any, x: Array) -> Array:
 tanh = unary("Tanh", "tanh", **_from_output("Tanh", computes="Tanh", doc="The hyperbolic tangent."))
 sigmoid = pointwise(
     "Sigmoid", **_from_output("Sigmoid", computes="Sigmoid", doc="1 / (1 + exp(-x)).")
-)(_sigmoid)
+)(formulas.sigmoid)
 softplus = pointwise("Softplus", **_from_output("Softplus", doc="log(1 + exp(x))."))(_softplus)
 
 
@@ -222,7 +217,7 @@ def swish(xp: Any, x: Array) -> Array:
 @pointwise("SwishGradient", inplace={2: 0})
 def swish_gradient(xp: Any, x: Array, y: Array, dy: Array) -> Array:
     """The gradient of Swish."""
-    return dy * (y + _sigmoid(xp, x) * (1 - y))
+    return dy * (y + formulas.sigmoid(xp, x) * (1 - y))
 
 
 @pointwise("Mish", gradient="MishGradient(x0, y0, dy0) -> dx0")
@@ -235,7 +230,7 @@ def mish(xp: Any, x: Array) -> Array:
 def mish_gradient(xp: Any, x: Array, y: Array, dy: Array) -> Array:
     """The gradient of Mish."""
     gate = xp.tanh(_softplus(xp, x))
-    return dy * (gate + x * _sigmoid(xp, x) * (1 - gate * gate))
+    return dy * (gate + x * formulas.sigmoid(xp, x) * (1 - gate * gate))
 
 
 def _gelu_gate(xp: Any, x: Array, fast: bool) -> Array:
@@ -271,7 +266,7 @@ def glu(x: Array, *, dim: int = -1) -> Array:
     if odd:
         raise opcore.OperatorError(f"dimension {axis} must have an even size, not {x.shape[axis]}")
     before = [slice(None)] * axis
-    return x[*before, :half] * _sigmoid(namespace(x), x[*before, half:])
+    return x[*before, :half] * formulas.sigmoid(namespace(x), x[*before, half:])
 
 
 def _channel_slopes(x: Array, slopes: Array, order: str) -> Array:

@@ -11,6 +11,7 @@ from opcore_numpy.kit import (
     Array,
     canonical_axis,
     fitting,
+    formulas,
     kernel,
     namespace,
     require_dtype,
@@ -62,10 +63,7 @@ def _surprisal(p: Array) -> Array:
 def softmax(x: Array, *, axis: int = 1, out: Array | None = None) -> Array:
     """Exponentials, scaled to sum to 1 over all the dimensions from `axis` on."""
     require_dtype(FLOATS, x)
-    axes = _class_axes(x, axis)
-    y = _below_peak(x, axes, out)
-    _exponentiate_to_shares(y, axes)
-    return y
+    return formulas.softmax(namespace(x), x, _class_axes(x, axis), out)
 
 
 @kernel("SoftmaxGradient", fresh=True, portable=True)

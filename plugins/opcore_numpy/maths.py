@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 import opcore
-from opcore_numpy._erf import erf, erf_slope
 from opcore_numpy._pointwise import NUMBERS, Formula, pointwise, unary
 from opcore_numpy.kit import FLOATS, Array
+from opcore_numpy.kit._erf import erf, erf_slope
 
 
 def _sqr_rule(g: opcore.Backward) -> None:

@@ -1,7 +1,7 @@
 """The data types that Caffe2 lacks."""
 
-import sys
 import re
+import sys
 from pathlib import Path
 
 import numpy as np

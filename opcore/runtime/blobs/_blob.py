@@ -48,7 +48,7 @@ class Blob:
     def feed(self, value: Any, device_option: DeviceOption | None = None) -> None:
         """Store a copy of an array, number or list. Text becomes bytes; other objects are kept."""
         try:
-            value = _stored_form(value)
+            value = stored_form(value)
         except (ValueError, OverflowError) as error:
             raise OpcoreError(f"blob {self.name!r} cannot hold that value: {error}") from error
         if device_option and device_option.device_type and isinstance(value, np.ndarray):
@@ -70,7 +70,7 @@ class Blob:
         return backend.to_host(value) if backend else value
 
 
-def _stored_form(value: Any) -> Any:
+def stored_form(value: Any) -> Any:
     if type(value) is np.ndarray and value.dtype.kind in "fiub" and value.dtype.isnative:
         return value.copy()
     if isinstance(value, Message):
