@@ -22,6 +22,7 @@ from opcore_numpy.kit import (
     require_dtype,
     require_shape,
 )
+from opcore_numpy.kit.products import matrix_product
 
 _FEW_ROWS, _FEW_SAMPLES = 32, 16
 
@@ -32,30 +33,12 @@ def _matrix_shape(x: opcore.TensorType, axis: int, is_transposed: bool = False) 
     return (columns, rows) if is_transposed else (rows, columns)
 
 
-def _product(a: Array, b: Array, shape: tuple[int, ...], out: Array | None) -> Array:
-    """The product of two matrices, in `shape`. BLAS reads a transposed view without a copy."""
-    rows, inner = a.shape
-    depth, columns = b.shape
-    if inner != depth:
-        raise opcore.OperatorError(
-            f"a {rows} by {inner} matrix cannot be multiplied by a {depth} by {columns} one"
-        )
-    # NumPy's matmul leaves BLAS for a loop of its own when a dimension is 1, and its dot does not.
-    # But dot skips a factor that is a single zero, and so misses the NaN of zero times infinity.
-    use_dot = type(a) is np.ndarray and a.size != 1 and b.size != 1
-    multiply = np.dot if use_dot else namespace(a).matmul
-    if out is not None and fitting(out, shape, a.dtype) is not None:
-        multiply(a, b, out=out.reshape(rows, columns))
-        return out
-    return multiply(a, b) if shape == (rows, columns) else multiply(a, b).reshape(shape)
-
-
 def _affine(x: Array, weights: Array, b: Array, axis: int, out: Array | None) -> Array:
     """`weights` has a column for each output."""
     require_dtype(FLOATS, x, weights, b)
     width = weights.shape[1]
     require_shape("the bias", b, (width,))
-    y = _product(as_matrix(x, axis), weights, (*x.shape[:axis], width), out)
+    y = matrix_product(as_matrix(x, axis), weights, (*x.shape[:axis], width), out)
     y += b
     return y
 
@@ -163,8 +146,8 @@ def _affine_gradient(name: str, forward: str, *, row_per_output: bool) -> opcore
             raise opcore.OperatorError(f"the weights take {depth} features, not {rows.shape[1]}")
         dy = reshaped("the output's gradient", dy, (rows.shape[0], width))
         left, right = (dy, rows) if row_per_output else (rows, dy)
-        dw = _product(left.T, right, w.shape, out)
-        dx = _product(dy, weights, x.shape, None) if ctx.num_outputs == 3 else None
+        dw = matrix_product(left.T, right, w.shape, out)
+        dx = matrix_product(dy, weights, x.shape, None) if ctx.num_outputs == 3 else None
         return dw, dy.sum(0), dx
 
     return gradient
@@ -242,7 +225,7 @@ def mat_mul(
         raise opcore.OperatorError(
             f"a product of shape {list(shape)} cannot take the shape {list(like.shape)}"
         )
-    return _product(a, b, shape if like is None else like.shape, out)
+    return matrix_product(a, b, shape if like is None else like.shape, out)
 
 
 @kernel("BatchMatMul", fresh=True, multithreaded=True, portable=True, gradient=_product_gradient)
@@ -275,7 +258,7 @@ def batch_mat_mul(
     shape = (*batch, left.shape[-2], right.shape[-1])
     if b.ndim == 2 and not trans_a:
         # One large product is much faster than one for each matrix of the stack.
-        return _product(as_matrix(a, -1), right, shape, out)
+        return matrix_product(as_matrix(a, -1), right, shape, out)
     return namespace(a).matmul(left, right, out=fitting(out, shape, a.dtype))
 
 
