@@ -1,17 +1,9 @@
 """The gradient operators of Add, Sub, Mul and Div."""
 
-import opcore
-from opcore_numpy._broadcasting import Broadcasting, result_shape, sum_to
+from opcore_numpy._broadcasting import Broadcasting, sum_to
 from opcore_numpy._pointwise import NUMBERS
 from opcore_numpy.kit import Array, kernel, namespace, require_dtype, require_shape
-
-
-def truncating_divide(a: Array, b: Array) -> Array:
-    """Divide integers, rounding toward zero."""
-    xp = namespace(a)
-    if xp.any(b == 0):
-        raise opcore.OperatorError("integer division by zero")
-    return (a - xp.fmod(a, b)) // b
+from opcore_numpy.kit.elementwise import result_shape, truncating_divide
 
 
 class _BinaryGradient(Broadcasting):

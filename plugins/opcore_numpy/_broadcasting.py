@@ -10,6 +10,7 @@ import numpy as np
 import opcore
 from opcore_numpy._pointwise import ELEMENTWISE, FLOAT32
 from opcore_numpy.kit import Array, fitting, kernel, namespace, require_dtype
+from opcore_numpy.kit.elementwise import result_shape
 
 Shape: TypeAlias = tuple[int, ...]
 _TRAILING = -1
@@ -61,16 +62,6 @@ def _lined_up(a: Shape, b: Shape, axis: int) -> Shape:
         where = "at its end" if axis == _TRAILING else f"from axis {axis}"
         raise opcore.OperatorError(f"shape {list(b)} does not match {list(a)} {where}")
     return (*b, *[1] * (len(a) - len(b) - start))
-
-
-@lru_cache(maxsize=1024)
-def result_shape(a: Shape, b: Shape) -> Shape:
-    try:
-        return np.broadcast_shapes(a, b)
-    except ValueError:
-        raise opcore.OperatorError(
-            f"shapes {list(a)} and {list(b)} could not be broadcast together"
-        ) from None
 
 
 def sum_to(x: Array, shape: Shape) -> Array:

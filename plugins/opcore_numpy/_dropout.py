@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 import opcore
-from opcore_numpy._pointwise import blocks, evaluate
 from opcore_numpy.kit import (
     FLOATS,
     Array,
@@ -14,6 +13,8 @@ from opcore_numpy.kit import (
     require_dtype,
     require_shape,
 )
+from opcore_numpy.kit._blocks import blocks
+from opcore_numpy.kit.elementwise import evaluate
 
 
 def _require_ratio(ratio: float) -> None:

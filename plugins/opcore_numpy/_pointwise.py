@@ -1,13 +1,16 @@
 """Making kernels from formulas whose inputs and result all have one shape."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
 import opcore
 from opcore_numpy.kit import FLOATS, Array, fitting, kernel, namespace, require_dtype
+from opcore_numpy.kit._blocks import BLOCK as BLOCK
+from opcore_numpy.kit._blocks import buffer_like as buffer_like
+from opcore_numpy.kit.elementwise import evaluate
 
 AnyKernel: TypeAlias = opcore.Kernel[..., Any]
 # Takes the array namespace, the inputs and, by keyword, the arguments. Returns a new array.
@@ -15,8 +18,6 @@ Formula: TypeAlias = Callable[..., Array]
 
 FLOAT32 = np.dtype("float32")
 NUMBERS = (*FLOATS, "int32", "int64")
-# In elements. A formula's temporaries of this size stay in the cache and need no fresh pages.
-BLOCK = 1 << 15
 # What holds for each kernel that `pointwise`, `unary` and `binary` make.
 ELEMENTWISE: opcore.KernelOptions = {
     "elementwise": True,
@@ -24,44 +25,6 @@ ELEMENTWISE: opcore.KernelOptions = {
     "portable": True,
     "thread_safe": True,
 }
-
-
-def buffer_like(x: Array, out: Array | None) -> Array:
-    """Where to write a result with the shape and dtype of the NumPy array `x`."""
-    buffer = fitting(out, x.shape, x.dtype)
-    return np.empty(x.shape, x.dtype) if buffer is None else buffer
-
-
-def store(result: Array, x: Array, out: Array | None) -> Array:
-    """Copy a small result back if the operator runs in place on `x`, so that an Alias sees it."""
-    if out is not x or type(x) is not np.ndarray:
-        return result
-    x[...] = result
-    return x
-
-
-def is_large(x: Array) -> bool:
-    """Whether `x` is a NumPy array that is better worked on in `blocks`."""
-    return type(x) is np.ndarray and x.size > BLOCK
-
-
-def blocks(*arrays: Array) -> Iterator[list[Array]]:
-    """Corresponding flat views of contiguous NumPy arrays of one size."""
-    flat = [x.reshape(-1) for x in arrays]
-    for start in range(0, arrays[0].size, BLOCK):
-        yield [x[start : start + BLOCK] for x in flat]
-
-
-def evaluate(
-    formula: Formula, inputs: Sequence[Array], out: Array | None, **arguments: Any
-) -> Array:
-    """Apply a formula without large temporaries. `out` may be any of the inputs."""
-    if not is_large(inputs[0]):
-        return store(formula(namespace(inputs[0]), *inputs, **arguments), inputs[0], out)
-    out = buffer_like(inputs[0], out)
-    for target, *parts in blocks(out, *inputs):
-        target[:] = formula(np, *parts, **arguments)
-    return out
 
 
 def shaped_like(first: Array, other: Array) -> Array:

@@ -7,8 +7,9 @@ from functools import reduce
 import numpy as np
 
 import opcore
-from opcore_numpy._pointwise import BLOCK, FLOAT32, NUMBERS, blocks, buffer_like, is_large, store
+from opcore_numpy._pointwise import FLOAT32, NUMBERS
 from opcore_numpy.kit import FLOATS, Array, kernel, namespace, require_dtype, require_shape
+from opcore_numpy.kit._blocks import BLOCK, blocks, buffer_like, is_large, store
 
 
 def _require_alike(dtypes: tuple[str, ...], first: Array, others: Sequence[Array]) -> None:

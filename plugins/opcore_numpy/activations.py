@@ -8,52 +8,29 @@ import numpy as np
 import opcore
 from opcore_numpy import _dropout
 from opcore_numpy._broadcasting import sum_to
-from opcore_numpy._pointwise import (
-    BLOCK,
-    FLOAT32,
-    blocks,
-    buffer_like,
-    is_large,
-    pointwise,
-    shaped_like,
-    store,
-    unary,
-)
+from opcore_numpy._pointwise import FLOAT32, pointwise, shaped_like, unary
 from opcore_numpy.kit import (
     FLOATS,
     Array,
     canonical_axis,
-    fitting,
     formulas,
     kernel,
     namespace,
     require_dtype,
 )
-from opcore_numpy.kit._erf import erf, erf_slope
+from opcore_numpy.kit._activations import GELU_CUBIC, GELU_FACTOR, gelu_gate, negative, positive
+from opcore_numpy.kit._blocks import blocks, buffer_like, is_large, store
+from opcore_numpy.kit._erf import erf_slope
 
 DROPOUT = _dropout.KERNELS
 
-# A 0-d array, since NumPy would convert a Python number in every call.
-_ZERO = np.zeros((), FLOAT32)
-_ZEROS = np.zeros(BLOCK, FLOAT32)
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
-_GELU_CUBIC = 0.044715
-_GELU_FACTOR = math.sqrt(2 / math.pi)
 
 
 def _from_output(name: str, **options: Unpack[opcore.KernelOptions]) -> opcore.KernelOptions:
     """The options of an operator whose gradient needs only its output, so it can run in place."""
     return {"inplace": {0: 0}, "gradient": f"{name}Gradient(y0, dy0) -> dx0", **options}
-
-
-# The formulas split x into these parts, since NumPy's `where` is slow on unpredictable signs.
-def _positive(x: Array) -> Array:
-    return x.clip(0, math.inf)
-
-
-def _negative(x: Array) -> Array:
-    return x.clip(-math.inf, 0)
 
 
 @kernel(
@@ -63,16 +40,8 @@ def relu(x: Array, out: Array | None = None) -> Array:
     """max(x, 0)."""
     if x.dtype is not FLOAT32:
         require_dtype(FLOATS, x)
-        return store(_positive(x), x, out)
-    if out is None:
-        return np.maximum(x, _ZERO)
-    if not is_large(x):
-        return np.maximum(x, _ZERO, out=fitting(out, x.shape, FLOAT32))
-    # maximum has its fastest loop for two whole vectors. clip would give -0.0 another sign.
-    out = buffer_like(x, out)
-    for target, part in blocks(out, x):
-        np.maximum(part, _ZEROS[: part.size], out=target)
-    return out
+        return store(positive(x), x, out)
+    return formulas.relu(np, x, out)
 
 
 @kernel("ReluGradient", inplace={1: 0}, fresh=True, elementwise=True, portable=True)
@@ -105,7 +74,7 @@ def relu_n_gradient(xp: Any, y: Array, dy: Array, *, n: float = 6.0) -> Array:
 @pointwise("LeakyRelu", **_from_output("LeakyRelu"))
 def leaky_relu(xp: Any, x: Array, *, alpha: float = 0.01) -> Array:
     """x where it is positive, else alpha * x."""
-    return _positive(x) + alpha * _negative(x)
+    return positive(x) + alpha * negative(x)
 
 
 @pointwise("LeakyReluGradient", inplace={1: 0})
@@ -130,7 +99,7 @@ def thresholded_relu_gradient(xp: Any, y: Array, dy: Array, *, alpha: float = 1.
 @pointwise("Elu", **_from_output("Elu"))
 def elu(xp: Any, x: Array, *, alpha: float = 1.0) -> Array:
     """x where it is positive, else alpha * (exp(x) - 1)."""
-    return _positive(x) + alpha * xp.expm1(_negative(x))
+    return formulas.elu(xp, x, alpha)
 
 
 @pointwise("EluGradient", inplace={1: 0})
@@ -142,7 +111,7 @@ def elu_gradient(xp: Any, y: Array, dy: Array, *, alpha: float = 1.0) -> Array:
 @pointwise("Selu", **_from_output("Selu"))
 def selu(xp: Any, x: Array, *, alpha: float = _SELU_ALPHA, scale: float = _SELU_SCALE) -> Array:
     """Elu times `scale`, with defaults that keep a mean of 0 and a variance of 1."""
-    return scale * (_positive(x) + alpha * xp.expm1(_negative(x)))
+    return scale * formulas.elu(xp, x, alpha)
 
 
 @pointwise("SeluGradient", inplace={1: 0})
@@ -153,15 +122,13 @@ def selu_gradient(
     return dy * xp.where(y > 0, scale, y + scale * alpha)
 
 
-def _softplus(xp: Any, x: Array) -> Array:
-    return _positive(x) + xp.log1p(xp.exp(-abs(x)))
-
-
 tanh = unary("Tanh", "tanh", **_from_output("Tanh", computes="Tanh", doc="The hyperbolic tangent."))
 sigmoid = pointwise(
     "Sigmoid", **_from_output("Sigmoid", computes="Sigmoid", doc="1 / (1 + exp(-x)).")
 )(formulas.sigmoid)
-softplus = pointwise("Softplus", **_from_output("Softplus", doc="log(1 + exp(x))."))(_softplus)
+softplus = pointwise("Softplus", **_from_output("Softplus", doc="log(1 + exp(x))."))(
+    formulas.softplus
+)
 
 
 @pointwise("TanhGradient", inplace={1: 0})
@@ -223,35 +190,28 @@ def swish_gradient(xp: Any, x: Array, y: Array, dy: Array) -> Array:
 @pointwise("Mish", gradient="MishGradient(x0, y0, dy0) -> dx0")
 def mish(xp: Any, x: Array) -> Array:
     """x * tanh(softplus(x))."""
-    return x * xp.tanh(_softplus(xp, x))
+    return x * xp.tanh(formulas.softplus(xp, x))
 
 
 @pointwise("MishGradient")
 def mish_gradient(xp: Any, x: Array, y: Array, dy: Array) -> Array:
     """The gradient of Mish."""
-    gate = xp.tanh(_softplus(xp, x))
+    gate = xp.tanh(formulas.softplus(xp, x))
     return dy * (gate + x * formulas.sigmoid(xp, x) * (1 - gate * gate))
-
-
-def _gelu_gate(xp: Any, x: Array, fast: bool) -> Array:
-    """From -1 to 1: erf(x / sqrt(2)), or its usual approximation by tanh."""
-    if fast:
-        return xp.tanh(_GELU_FACTOR * x * (1 + _GELU_CUBIC * x * x))
-    return erf(xp, x * math.sqrt(0.5))
 
 
 @pointwise("Gelu", gradient="GeluGradient(dy0, x0) -> dx0")
 def gelu(xp: Any, x: Array, *, fast_gelu: bool = False) -> Array:
     """x times the normal distribution function of x, which `fast_gelu` approximates by tanh."""
-    return 0.5 * x * (1 + _gelu_gate(xp, x, fast_gelu))
+    return formulas.gelu(xp, x, fast_gelu)
 
 
 @pointwise("GeluGradient")
 def gelu_gradient(xp: Any, dy: Array, x: Array, *, fast_gelu: bool = False) -> Array:
     """The gradient of Gelu."""
-    gate = _gelu_gate(xp, x, fast_gelu)
+    gate = gelu_gate(xp, x, fast_gelu)
     if fast_gelu:
-        slope = (1 - gate * gate) * _GELU_FACTOR * (1 + 3 * _GELU_CUBIC * x * x)
+        slope = (1 - gate * gate) * GELU_FACTOR * (1 + 3 * GELU_CUBIC * x * x)
     else:
         slope = erf_slope(xp, x * math.sqrt(0.5)) * math.sqrt(0.5)
     return 0.5 * dy * (1 + gate + x * slope)
@@ -288,13 +248,7 @@ def _channel_slopes(x: Array, slopes: Array, order: str) -> Array:
 )
 def prelu(x: Array, slopes: Array, *, order: Literal["NCHW", "NHWC"] = "NCHW") -> Array:
     """x where it is positive, else x times a learned slope: one in all, or one for each channel."""
-    slopes = _channel_slopes(x, slopes, order)
-    # A slope that is not finite would turn the zeros of the negative part into NaNs.
-    if type(x) is not np.ndarray or not np.isfinite(slopes).all():
-        return namespace(x).where(x > 0, x, slopes * x)
-    y = slopes * _negative(x)
-    y += _positive(x)
-    return y
+    return formulas.prelu(namespace(x), x, _channel_slopes(x, slopes, order))
 
 
 @kernel("PReluGradient", portable=True)
@@ -305,5 +259,5 @@ def prelu_gradient(
     lined_up = _channel_slopes(x, slopes, order)
     require_dtype(None, x, dy)
     dy = shaped_like(x, dy)
-    dslopes = sum_to(dy * _negative(x), lined_up.shape).reshape(slopes.shape)
+    dslopes = sum_to(dy * negative(x), lined_up.shape).reshape(slopes.shape)
     return namespace(x).where(x > 0, dy, dy * lined_up), dslopes

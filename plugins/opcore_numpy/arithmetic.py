@@ -18,6 +18,7 @@ from opcore_numpy.kit import (
     require_dtype,
     require_shape,
 )
+from opcore_numpy.kit.elementwise import truncating_divide
 
 BINARY_GRADIENTS = _binary_gradients.KERNELS
 VARIADIC = _variadic.KERNELS
@@ -40,7 +41,7 @@ div = binary(
     "Div",
     "divide",
     NUMBERS,
-    on_integers=_binary_gradients.truncating_divide,
+    on_integers=truncating_divide,
     inplace={0: 0},
     computes="Div",
     gradient="DivGradient(dy0, x0, x1, y0) -> dx0, dx1",

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from opcore_numpy.kit import Array, fitting
+from opcore_numpy.kit._activations import elu, gelu, prelu, relu, softplus
 from opcore_numpy.kit._erf import erf
 
-__all__ = ["erf", "sigmoid", "softmax"]
+__all__ = ["elu", "erf", "gelu", "prelu", "relu", "sigmoid", "softmax", "softplus"]
 
 _FLOAT32 = np.dtype("float32")
 _ONE = np.ones((), _FLOAT32)
