@@ -14,13 +14,6 @@ def require_integers(what: str, x: Array) -> None:
         raise opcore.OperatorError(f"{what} must be int32 or int64, not {dtype_name(x)}")
 
 
-def require_indices(indices: Array, size: int, *, lowest: int = 0) -> None:
-    require_integers("the indices", indices)
-    if indices.size and (indices.min() < lowest or indices.max() >= size):
-        wrong = indices[(indices < lowest) | (indices >= size)].flat[0]
-        raise opcore.OperatorError(f"index {wrong} is out of range for a dimension of {size}")
-
-
 def require_lengths(lengths: Array, total: int, *, exact: bool = True) -> None:
     require_integers("the lengths", lengths)
     require_rank("the lengths", lengths, 1)

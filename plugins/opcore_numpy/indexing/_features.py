@@ -6,12 +6,12 @@ import numpy as np
 
 import opcore
 from opcore_numpy.indexing._checks import (
-    require_indices,
     require_lengths,
     require_rank,
     single_integer,
 )
 from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, require_dtype, require_shape
+from opcore_numpy.kit.indexing import require_indices
 
 # Box-Cox raises smaller values to this, so that their logarithm exists.
 _BOX_COX_FLOOR = 1e-6

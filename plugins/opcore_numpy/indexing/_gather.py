@@ -7,8 +7,9 @@ import numpy as np
 import opcore
 from opcore.proto import make_argument
 from opcore_numpy._scatter import sum_at
-from opcore_numpy.indexing._checks import require_indices, require_integers, require_rank
+from opcore_numpy.indexing._checks import require_integers, require_rank
 from opcore_numpy.kit import Arguments, Array, Types, canonical_axis, fitting, kernel, require_shape
+from opcore_numpy.kit.indexing import require_indices
 
 
 def _gather_rule(g: opcore.Backward) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 import opcore
-from opcore_numpy.indexing._checks import require_indices, require_rank, single_integer
+from opcore_numpy.indexing._checks import require_rank, single_integer
 from opcore_numpy.kit import (
     FLOATS,
     INDICES,
@@ -15,6 +15,7 @@ from opcore_numpy.kit import (
     require_dtype,
     require_shape,
 )
+from opcore_numpy.kit.indexing import require_indices
 
 
 def _largest(rows: Array, k: int) -> Array:

@@ -1,7 +1,6 @@
 """Joining tensors along an axis, and cutting them apart again."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from opcore_numpy.kit import (
     namespace,
     require_dtype,
 )
+from opcore_numpy.kit.indexing import split_along
 
 _CHANNEL_AXES = {"NCHW": 1, "NHWC": 3}
 
@@ -75,15 +75,6 @@ def _split_gradient(g: opcore.Backward) -> None:
     g.add("Concat", parts, [g.dx(0), f"_{g.dx(0)}_dims"])
 
 
-def _cut(x: Array, axis: int, sizes: Sequence[int]) -> tuple[Array, ...]:
-    if min(sizes) < 0 or sum(sizes) != x.shape[axis]:
-        raise opcore.OperatorError(
-            f"axis {axis} of size {x.shape[axis]} cannot be split into {list(sizes)}"
-        )
-    whole = (slice(None),) * axis
-    return tuple(x[(*whole, slice(*ends))] for ends in pairwise(accumulate(sizes, initial=0)))
-
-
 @kernel(
     "Split",
     outputs=(1, None),
@@ -119,9 +110,9 @@ def split(
     if len(split) != count:
         raise opcore.OperatorError(f"there are {len(split)} sizes for {count} outputs")
     if not unstacks:
-        return _cut(x, axis, split)
+        return split_along(x, axis, split)
     shape = (*x.shape[:axis], *x.shape[axis + 1 :])
-    return tuple(part.reshape(shape) for part in _cut(x, axis, [1] * count))
+    return tuple(part.reshape(shape) for part in split_along(x, axis, [1] * count))
 
 
 @kernel(
@@ -155,4 +146,4 @@ def split_by_lengths(
     sizes = lengths.reshape(ctx.num_outputs, each).sum(1).tolist()
     if use_scaling_lengths and (total := sum(sizes)):
         sizes = [size * (x.shape[axis] // total) for size in sizes]
-    return _cut(x, axis, sizes)
+    return split_along(x, axis, sizes)
