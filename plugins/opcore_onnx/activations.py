@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import opcore
 from opcore_numpy.kit import Array, canonical_axis, formulas, namespace
-from opcore_numpy.kit.elementwise import result_shape
 from opcore_onnx._common import FLOAT32, AnyKernel, kernel, narrowed, widened
 from opcore_onnx._common import OPCORE_REQUIRES as OPCORE_REQUIRES
 from opcore_onnx._elementwise import (
@@ -42,12 +41,8 @@ def leaky_relu(xp: Any, x: Array, *, alpha: float = 0.01) -> Array:
 
 @kernel("PRelu", 7, elementwise=True, portable=True)
 def prelu(x: Array, slopes: Array) -> Array:
-    """slope * x where x is negative, else x. The slopes are broadcast to the shape of x."""
+    """slope * x where x is negative, else x, with broadcasting."""
     require_kind(NUMBERS, x, slopes)
-    if result_shape(x.shape, slopes.shape) != x.shape:
-        raise opcore.OperatorError(
-            f"slopes of shape {list(slopes.shape)} cannot be broadcast to {list(x.shape)}"
-        )
     xp = namespace(x)
     if kind_of(x.dtype) != "f":
         return xp.where(x < 0, slopes * x, x)

@@ -18,6 +18,9 @@ def _index_of(name: str, adjective: str) -> AnyKernel:
         x: Array, *, axis: int = 0, keepdims: bool = True, select_last_index: bool = False
     ) -> Array:
         require_kind(NUMBERS, x)
+        if not x.ndim:
+            # ONNX Runtime takes it as a vector of one value, as torch does.
+            x, keepdims = x[None], False
         xp, axis = namespace(x), canonical_axis(axis, x.ndim)
         if not x.shape[axis]:
             raise opcore.OperatorError(f"axis {axis} is empty, so it has no {adjective} value")

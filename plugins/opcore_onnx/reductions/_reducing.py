@@ -66,7 +66,8 @@ def _reduction(name: str, noun: str, reducer: Reducer, kinds: Kinds = NUMBERS) -
 
     def reduced(x: Array, listed: Sequence[int], keepdims: bool) -> Array:
         require_kind(kinds, x)
-        if not listed:
+        # ONNX Runtime lets a 0-d tensor's axis be 0 or -1, as torch does.
+        if not listed or (not x.ndim and set(listed) <= {0, -1}):
             # Each value is a set of its own, which is still squared, say. torch would reduce all.
             return reduced(x[None], [0], keepdims=False)
         axes = tuple({canonical_axis(axis, x.ndim) for axis in listed})
