@@ -1,7 +1,6 @@
 """Products of matrices, and determinants."""
 
 import sys
-from math import prod
 
 import numpy as np
 
@@ -15,9 +14,9 @@ from opcore_numpy.kit import (
     require_dtype,
     require_shape,
 )
-from opcore_numpy.kit.products import matrix_product
 from opcore_onnx._common import FLOAT32, is_float, kernel, narrowed, require_floats, widened
 from opcore_onnx._common import OPCORE_REQUIRES as OPCORE_REQUIRES
+from opcore_onnx._products import multiplied
 
 
 def _require_numbers(first: Array, *others: Array) -> None:
@@ -26,37 +25,13 @@ def _require_numbers(first: Array, *others: Array) -> None:
         raise opcore.OperatorError(f"it takes floats or integers, not {dtype_name(first)}")
 
 
-def _largest(x: Array) -> int:
-    xp = namespace(x)
-    return max(-int(xp.min(x)), int(xp.max(x))) if prod(x.shape) else 0
-
-
-def _multiplied(a: Array, b: Array, out: Array | None = None) -> Array:
-    """`a @ b`, in the factors' own dtype."""
-    if not (a.ndim and b.ndim):
-        raise opcore.OperatorError("each factor must have at least one dimension")
-    inner, depth = a.shape[-1], b.shape[-2 if b.ndim > 1 else 0]
-    if inner != depth:
-        raise opcore.OperatorError(f"the inner dimensions, {inner} and {depth}, must be equal")
-    if not is_float(a) and depth * _largest(a) * _largest(b) <= 2**53:
-        # BLAS has no integers, but float64 holds every partial sum exactly.
-        xp = namespace(a)
-        y = _multiplied(xp.astype(a, xp.float64), xp.astype(b, xp.float64))
-        return narrowed(xp.astype(y, xp.int64), a)
-    if b.ndim != 2:
-        return a @ b
-    # One large product is much faster than one for each matrix of a stack.
-    batch = a.shape[:-1]
-    return matrix_product(a.reshape(prod(batch), depth), b, (*batch, b.shape[1]), out)
-
-
 @kernel("MatMul", 1, portable=True, multithreaded=True)
 def mat_mul(a: Array, b: Array, *, out: Array | None = None) -> Array:
     """The product of vectors, matrices or broadcast stacks of matrices, as `a @ b` in NumPy."""
     if a.dtype is b.dtype is FLOAT32:
-        return _multiplied(a, b, out)
+        return multiplied(a, b, out)
     _require_numbers(a, b)
-    return narrowed(_multiplied(widened(a), widened(b), out), a)
+    return narrowed(multiplied(widened(a), widened(b), out), a)
 
 
 def _scaled(x: Array, factor: float) -> Array:
@@ -88,7 +63,7 @@ def gemm(
     if b.ndim != 2:
         raise opcore.OperatorError(f"the second factor must be a matrix, not {list(b.shape)}")
     left, right = widened(a), widened(b)
-    y = _multiplied(left.mT if transA and a.ndim > 1 else left, right.T if transB else right, out)
+    y = multiplied(left.mT if transA and a.ndim > 1 else left, right.T if transB else right, out)
     y = _scaled(y, alpha)
     if c is not None and beta != 0:
         if c.shape != y.shape[-1:] and np.broadcast_shapes(c.shape, y.shape) != y.shape:
