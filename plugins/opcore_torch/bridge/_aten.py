@@ -1,7 +1,6 @@
 """The operator that reaches torch's own."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
@@ -10,26 +9,14 @@ from opcore_torch._autograd import autograd
 from opcore_torch._common import kernel
 from opcore_torch.bridge import _dispatcher
 from opcore_torch.bridge._call import Call, TorchOperator
-
-# Nets come from files, and must not be able to do these things.
-_REFUSED = {
-    "touches files": ("from_file", "save", "_print"),
-    "touches the state of the process": (
-        *("_backward", "_cufft_*", "_test_*", "get_gradients", "record_stream", "*manual_seed"),
-    ),
-    "can reach memory outside its tensors": (
-        *("_unsafe_*index*", "_reshape_alias*", "*resize*", "set", "set_", "set_data"),
-        "*sparse_*_tensor*",
-    ),
-}
+from opcore_torch.bridge._refusals import refusal
 
 
 @lru_cache(maxsize=1024)
 def _overloads(name: str) -> list[TorchOperator]:
     """In order of preference: with no `out`, with a generator, with few parameters."""
-    for reason, patterns in _REFUSED.items():
-        if any(fnmatchcase(name, pattern) for pattern in patterns):
-            raise opcore.NetError(f"a net may not call aten::{name}, which {reason}")
+    if reason := refusal("aten", name):
+        raise opcore.NetError(f"a net may not call aten::{name}, which {reason}")
     is_name = name.isascii() and name.isidentifier()
     names = _dispatcher.overload_names(f"aten::{name}") if is_name else []
     if not names:
