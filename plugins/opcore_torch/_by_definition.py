@@ -11,7 +11,7 @@ from itertools import product
 from torch import Tensor
 from torch.nn.functional import pad
 
-from opcore_torch._geometry import Axis
+from opcore_numpy.kit.windows import Axis
 
 
 def pad_ends(x: Tensor, ends: list[tuple[int, int]]) -> Tensor:

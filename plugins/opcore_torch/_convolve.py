@@ -7,9 +7,9 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
+from opcore_numpy.kit.windows import Axis
 from opcore_torch import _by_definition
 from opcore_torch._by_definition import pad_ends, patches
-from opcore_torch._geometry import Axis
 from opcore_torch._products import product, suits_onednn
 
 # The gradients of the input and of the filter.
@@ -21,6 +21,7 @@ _FEW_CHANNELS = 4
 
 
 def convolve(x: Tensor, w: Tensor, b: Tensor | None, axes: Sequence[Axis], group: int) -> Tensor:
+    """Correlate `x` with each filter of `w`, and add the bias. `axes` lie over `x`."""
     if group == 1 and _is_one_product(x, axes):
         pixels = _as_matrix(x[_sampled(axes)])
         sizes = [axis.windows for axis in axes]
@@ -63,10 +64,12 @@ def convolve_backward(
 def convolve_transposed(
     x: Tensor, w: Tensor, b: Tensor | None, axes: Sequence[Axis], group: int
 ) -> Tensor:
+    """Add up a copy of the filter for each value of `x`, and a bias. `axes` lie over the result."""
     if _has_gaps(axes) and not _is_finite(w):
         return _add_bias(_by_definition.convolve_transposed(x, w, axes, group), b)
-    stride, zeros, ones = [axis.stride for axis in axes], [0] * len(axes), [1] * len(axes)
-    y = torch.convolution(x, w, None, stride, zeros, ones, True, zeros, group)
+    stride, dilation = [axis.stride for axis in axes], [axis.dilation for axis in axes]
+    zeros = [0] * len(axes)
+    y = torch.convolution(x, w, None, stride, zeros, dilation, True, zeros, group)
     return _add_bias(pad_ends(y, [(-axis.head, -axis.tail) for axis in axes]), b)
 
 

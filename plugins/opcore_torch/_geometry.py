@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
 import opcore
+from opcore_numpy.kit.windows import Axis
 
 Order: TypeAlias = Literal["NCHW", "NHWC", "nchw", "nhwc"]
 # One number stands for every spatial dimension.
@@ -39,18 +40,6 @@ class DilatedWindowArguments(WindowArguments, total=False):
     dilation_h: int
     dilation_w: int
     global_pooling: bool
-
-
-class Axis(NamedTuple):
-    """The windows along one dimension. `head` and `tail` are padding; less than 0, they crop."""
-
-    size: int
-    windows: int
-    kernel: int
-    stride: int
-    head: int
-    tail: int
-    dilation: int = 1
 
 
 class Window(NamedTuple):

@@ -8,10 +8,10 @@ from torch import Tensor
 
 import opcore
 from opcore_numpy.kit import FLOATS, Arguments, Types, require_dtype, require_shape
+from opcore_numpy.kit.windows import Axis
 from opcore_torch import _convolve, _geometry
 from opcore_torch._common import OPCORE_REQUIRES as OPCORE_REQUIRES
 from opcore_torch._common import kernel
-from opcore_torch._geometry import Axis
 
 
 class ConvArguments(_geometry.DilatedWindowArguments, total=False):

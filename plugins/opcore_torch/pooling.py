@@ -9,11 +9,10 @@ from torch import Tensor
 
 import opcore
 from opcore_numpy.kit import FLOATS, require_dtype, require_shape
-from opcore_torch import _sliding
+from opcore_numpy.kit.windows import Axis, spread, taps, window_maxima, window_sums
 from opcore_torch._common import OPCORE_REQUIRES as OPCORE_REQUIRES
 from opcore_torch._common import kernel
 from opcore_torch._geometry import (
-    Axis,
     DilatedWindowArguments,
     Window,
     expand,
@@ -38,6 +37,17 @@ def _pooled_shape(shape: tuple[int, ...], axes: tuple[tuple[int, Axis], ...]) ->
     for dim, axis in axes:
         sizes[dim] = axis.windows
     return tuple(sizes)
+
+
+def _spread_to_maxima(dy: Tensor, x: Tensor, y: Tensor, dim: int, axis: Axis) -> Tensor:
+    """Add each window's value to every place in it where `x` equals its maximum `y`."""
+    dx = torch.zeros_like(x)
+    for windows, read in taps(dim, axis):
+        values = x[read]
+        # Comparing into floats is vectorised; comparing into booleans and converting is not.
+        is_maximum = torch.eq(values, y[windows], out=values.new_empty(values.shape))
+        dx[read].addcmul_(is_maximum, dy[windows])
+    return dx
 
 
 class _Pooling:
@@ -67,7 +77,7 @@ class _Pooling:
         sizes = {dim: axis.size for dim, axis in axes}
         counts = x.new_ones([sizes.get(dim, 1) for dim in range(x.ndim)])
         for dim, axis in axes:
-            counts = _sliding.reduce(_sliding.SUM, counts, dim, axis)
+            counts = window_sums(torch, counts, dim, axis)
         return counts
 
 
@@ -76,7 +86,7 @@ class _MaxPool(_Pooling):
 
     def __call__(self, x: Tensor) -> Tensor:
         for dim, axis in self._axes(x):
-            x = _sliding.reduce(_sliding.MAX, x, dim, axis)
+            x = window_maxima(torch, x, dim, axis)
         return x
 
 
@@ -88,9 +98,9 @@ class _MaxPoolGradient(_Pooling):
         # A value is a maximum of its box if and only if it is one at every stage of the pooling.
         stages = [x]
         for dim, axis in axes[:-1]:
-            stages.append(_sliding.reduce(_sliding.MAX, stages[-1], dim, axis))
+            stages.append(window_maxima(torch, stages[-1], dim, axis))
         for (dim, axis), stage in zip(axes[::-1], stages[::-1], strict=True):
-            dy, y = _sliding.spread_to_maxima(dy, stage, y, dim, axis), stage
+            dy, y = _spread_to_maxima(dy, stage, y, dim, axis), stage
         return dy
 
 
@@ -105,7 +115,7 @@ class _AveragePool(_Pooling):
         if all(axis.kernel == axis.size and not (axis.head or axis.tail) for _, axis in axes):
             return x.mean([dim for dim, _ in axes], keepdim=True)
         for dim, axis in axes:
-            sums = _sliding.reduce(_sliding.SUM, sums, dim, axis)
+            sums = window_sums(torch, sums, dim, axis)
         return sums.div_(divisor).to(x.dtype)
 
 
@@ -116,7 +126,7 @@ class _AveragePoolGradient(_Pooling):
         axes = self._axes(x, dY=dy)
         dy = dy / self._divisor(x, axes)
         for dim, axis in axes[::-1]:
-            dy = _sliding.spread(dy, dim, axis)
+            dy = spread(torch, dy, dim, axis)
         return dy
 
 
@@ -134,7 +144,7 @@ class _LpPool(_Lp):
     def __call__(self, x: Tensor) -> Tensor:
         axes, powers = self._axes(x), x.abs().pow_(self._p)
         for dim, axis in axes:
-            powers = _sliding.reduce(_sliding.SUM, powers, dim, axis)
+            powers = window_sums(torch, powers, dim, axis)
         return powers.pow_(1 / self._p)
 
 
@@ -145,7 +155,7 @@ class _LpPoolGradient(_Lp):
         axes = self._axes(x, Y=y, dY=dy)
         shares = dy * y.pow(1 - self._p)
         for dim, axis in axes[::-1]:
-            shares = _sliding.spread(shares, dim, axis)
+            shares = spread(torch, shares, dim, axis)
         return shares.mul_(x.abs().pow_(self._p - 1).copysign_(x)).masked_fill_(x == 0, 0)
 
 

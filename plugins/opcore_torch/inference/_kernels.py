@@ -8,6 +8,7 @@ from torch import Tensor
 
 import opcore
 from opcore_numpy.kit import Array, require_dtype, require_shape
+from opcore_numpy.kit.windows import Axis
 from opcore_torch import _convolve, _geometry
 from opcore_torch._common import kernel
 from opcore_torch._process import return_freed_memory
@@ -97,7 +98,7 @@ class _FusedConv:
         # oneDNN could do this as it writes the result, but would turn NaN into 0.
         return y.relu_() if self._relu else y
 
-    def _check(self, x: Tensor, w: Filter) -> tuple[Tensor, tuple[_geometry.Axis, ...]]:
+    def _check(self, x: Tensor, w: Filter) -> tuple[Tensor, tuple[Axis, ...]]:
         if not isinstance(w, Filter):
             raise opcore.OperatorError("only opcore.load can make its filter; use Conv")
         require_dtype(("float32",), x)
@@ -115,7 +116,7 @@ class _FusedConv:
         self,
         x: Tensor,
         w: Filter,
-        axes: tuple[_geometry.Axis, ...],
+        axes: tuple[Axis, ...],
         other: Tensor | None,
         is_in_place: bool,
     ) -> Tensor:

@@ -1,11 +1,12 @@
 """Local response normalisation."""
 
+import torch
 from torch import Tensor
 
 import opcore
-from opcore_torch import _sliding
+from opcore_numpy.kit.windows import Axis, spread, window_sums
 from opcore_torch._common import kernel
-from opcore_torch._geometry import Axis, Order
+from opcore_torch._geometry import Order
 from opcore_torch.normalization._checks import channel_dim, require_like
 
 
@@ -31,7 +32,7 @@ class _LocalResponse:
         return dim, Axis(x.shape[dim], x.shape[dim], size, 1, (size - 1) // 2, size // 2)
 
     def _scale(self, x: Tensor) -> Tensor:
-        sums = _sliding.reduce(_sliding.SUM, x.square(), *self._neighbours(x))
+        sums: Tensor = window_sums(torch, x.square(), *self._neighbours(x))
         return sums.mul_(self._weight).add_(self._bias)
 
     def _factor(self, scale: Tensor) -> Tensor:
@@ -60,6 +61,6 @@ class LRNGradient(_LocalResponse):
     def __call__(self, x: Tensor, y: Tensor, dy: Tensor) -> Tensor:
         require_like(x, Y=y, dY=dy)
         scale = self._scale(x)
-        shared = _sliding.spread((dy * y).div_(scale), *self._neighbours(x))
+        shared = spread(torch, (dy * y).div_(scale), *self._neighbours(x))
         dx = self._factor(scale).mul_(dy)
         return dx.addcmul_(x, shared, value=-2 * self._weight * self._beta)

@@ -1,0 +1,7 @@
+"""What other libraries of kernels on torch may use. Importing it imports torch."""
+
+from opcore_torch._common import OPCORE_REQUIRES, kernel
+from opcore_torch._convolve import convolve, convolve_transposed
+from opcore_torch._products import suits_onednn
+
+__all__ = ["OPCORE_REQUIRES", "convolve", "convolve_transposed", "kernel", "suits_onednn"]
