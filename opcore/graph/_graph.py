@@ -74,17 +74,23 @@ class Graph:
         /,
         *,
         like: Node,
+        domain: str | None = None,
+        version: int = 0,
         **arguments: Any,
     ) -> Node:
         """A new node on the device of `like`, for `replace` to put in.
 
-        If it has the type of `like`, it has its domain and engine too.
+        `domain` and `version` choose its operator set, where "" is the default domain. Without
+        them, a node of the type of `like` has its set and engine, and any other the default set.
         """
         old, definition = like.definition, OperatorDef(type=type)
         if old.HasField("device_option"):
             definition.device_option.CopyFrom(old.device_option)
-        for field in ("engine", "domain", "op_version") if type == old.type else ():
-            setattr(definition, field, getattr(old, field))
+        if domain is not None:
+            definition.domain, definition.op_version = domain, version
+        elif type == old.type:
+            for field in ("engine", "domain", "op_version"):
+                setattr(definition, field, getattr(old, field))
         definition.arg.extend(make_argument(name, value) for name, value in arguments.items())
         node = self._resolve(definition, like.index)
         node.inputs, node.outputs = list(inputs), list(outputs)

@@ -90,8 +90,11 @@ class _Rules:
         return self._carry(graph, node, [image], image.channels, order="NHWC")
 
     def by_channel(self, graph: Graph, node: Node) -> _Result:
-        image = self._images.get(node.inputs[0])
-        factor = _floats(node.inputs[1]) if image and image.is_float32 else None
+        x, other = [*node.inputs, None][:2]
+        if x not in self._images and not node.arguments:
+            x, other = other, x
+        image = self._images.get(x)
+        factor = _floats(other) if image and image.is_float32 else None
         if not image or factor is None or not _is_by_channel(factor.shape, image, node.arguments):
             return None
         factor, ones = factor.ravel().astype(np.float64), np.ones(image.channels)
@@ -119,17 +122,35 @@ class _Rules:
 
     def is_elementwise(self, node: Node) -> bool:
         kernel = node.kernel
-        return bool(kernel and kernel.elementwise and kernel.pure and self._operands(node))
+        return bool(kernel and kernel.elementwise and kernel.pure and node.device == "cpu")
 
     def elementwise(self, graph: Graph, node: Node) -> _Result:
-        images = self._operands(node)
+        """Beside images it may read constants with one element, or with one for each channel."""
+        images = [self._images[value] for value in node.reads if value in self._images]
         has_axes = not {"axis", "axis_str", "broadcast"}.isdisjoint(node.arguments)
-        if not images or len(node.outputs) > 1 or has_axes:
+        is_uniform = len({each.is_nhwc for each in images}) == 1 and node.device == "cpu"
+        if not is_uniform or len(node.outputs) > 1 or has_axes:
             return None
-        images[0] = images[0]._replace(
-            is_float32=node.computes in _KEEP_DTYPE and all(each.is_float32 for each in images)
+        others = {value: value.constant for value in node.reads if value not in self._images}
+        widest = max(images, key=lambda image: image.channels)
+        if not all(_suits_any_pixel(data, widest) for data in others.values()):
+            return None
+        turned: dict[Value | None, Value] = {
+            value: graph.constant(f"{value.name} (NHWC)", np.moveaxis(data, -3, -1).copy())
+            for value, data in others.items()
+            if data.size > 1 and not widest.is_nhwc
+        }
+        inputs = [
+            self._images[value].value if value in self._images else turned.get(value, value)
+            for value in node.inputs
+        ]
+        is_float32 = (
+            node.computes in _KEEP_DTYPE
+            and all(each.is_float32 for each in images)
+            and all(data.dtype == np.float32 for data in others.values())
         )
-        return self._carry(graph, node, images, max(each.channels for each in images))
+        kind, channels, is_nhwc = node.definition.type, widest.channels, widest.is_nhwc
+        return self._emit(graph, node, kind, inputs, node.arguments, channels, is_nhwc, is_float32)
 
     def _operands(self, node: Node) -> list[_Image]:
         """The inputs, if all are images of one layout."""
@@ -195,6 +216,13 @@ def _floats(value: Value | None) -> Array | None:
 
 def _is_nhwc(node: Node) -> bool:
     return bool(node.arguments.get("order", b"").upper() == b"NHWC")
+
+
+def _suits_any_pixel(data: object, image: _Image) -> bool:
+    """Whether an operand is an array that broadcasts alike over every pixel of an image."""
+    if not isinstance(data, np.ndarray) or data.ndim > 4:
+        return False
+    return data.size == 1 or _is_by_channel(data.shape, image, {})
 
 
 def _is_by_channel(shape: tuple[int, ...], image: _Image, arguments: dict[str, Any]) -> bool:
