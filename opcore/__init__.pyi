@@ -9,6 +9,7 @@ from opcore._errors import OpcoreError as OpcoreError
 from opcore._errors import OpcoreWarning as OpcoreWarning
 from opcore._errors import OperatorError as OperatorError
 from opcore._errors import OperatorFailedError as OperatorFailedError
+from opcore._errors import OverloadedError as OverloadedError
 from opcore._errors import ProviderConflictError as ProviderConflictError
 from opcore._errors import RunCancelledError as RunCancelledError
 from opcore._errors import RunTimeoutError as RunTimeoutError
@@ -56,6 +57,7 @@ from opcore.models._loading import load as load
 from opcore.models._model import Model as Model
 from opcore.models._model_passes import LoadedNet as LoadedNet
 from opcore.models._model_passes import Rewrite as Rewrite
+from opcore.models.serving._stats import ModelStats as ModelStats
 from opcore.registry._calls import GetImportedOpsLibraries as GetImportedOpsLibraries
 from opcore.registry._calls import InitOpsLibrary as InitOpsLibrary
 from opcore.registry._calls import IsOperator as IsOperator

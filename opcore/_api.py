@@ -12,6 +12,7 @@ NAMES_BY_MODULE = {
         "OpcoreWarning",
         "OperatorError",
         "OperatorFailedError",
+        "OverloadedError",
         "ProviderConflictError",
         "RunCancelledError",
         "RunTimeoutError",
@@ -47,6 +48,7 @@ NAMES_BY_MODULE = {
     "opcore.models._loading": ["load"],
     "opcore.models._model": ["Model"],
     "opcore.models._model_passes": ["LoadedNet", "Rewrite"],
+    "opcore.models.serving._stats": ["ModelStats"],
     "opcore.registry._calls": [
         "GetImportedOpsLibraries",
         "InitOpsLibrary",

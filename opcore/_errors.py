@@ -47,6 +47,10 @@ class InputError(OpcoreError, ValueError):
     """An input of a model is not of the type that its file declares."""
 
 
+class OverloadedError(OpcoreError):
+    """A model refuses a call, since as many as its `max_queue` are waiting."""
+
+
 class RunCancelledError(OpcoreError):
     """A run was stopped from outside."""
 

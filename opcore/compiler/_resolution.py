@@ -168,7 +168,9 @@ class Resolver:
             signature.is_async,
             kernel.may_block,
             multithreaded,
-            takes_context=bool(signature.init_services) or "ctx" in signature.call_services,
+            takes_context=bool(signature.init_services)
+            or "ctx" in signature.call_services
+            or hasattr(kernel.function, "__aenter__"),
             takes_out="out" in signature.call_services,
         )
 

@@ -81,6 +81,22 @@ def unpickle_builders(net: NetDef) -> None:
                 _builders[argument.s] = builder, args, kwargs
 
 
+def functions_of(net: NetDef) -> dict[bytes, Any]:
+    """The entries of this process's tables that a net needs, each as a pair."""
+    keys = [argument.s for operator in all_operators(net.op) for argument in operator.arg]
+    found: dict[bytes, Any] = {key: (None, _builders[key]) for key in keys if key in _builders}
+    return found | {key: _functions[key] for key in keys if key in _functions}
+
+
+def adopt_functions(entries: dict[bytes, Any]) -> None:
+    """Take what `functions_of` gave, here or in another process."""
+    for key, (function, other) in entries.items():
+        if function is None:
+            _builders.setdefault(key, other)
+        else:
+            _functions.setdefault(key, (function, other))
+
+
 def python_arguments(
     f: Any, grad_f: Any, python_func_type: Any, pass_workspace: bool
 ) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from opcore.graph._uses import (
     KernelOf,
     Uses,
     alias_groups,
-    all_operators,
     inner_nets,
     kernel_if_it_holds_nets,
+    reaches_workspace,
     uses,
 )
 from opcore.proto import OperatorDef
@@ -44,7 +44,8 @@ def connect(nodes: Sequence[Node], environment: Environment) -> tuple[list[Value
     group_of = {name: frozenset(group) for group in alias_groups(pairs) for name in group}
     names = {name: None for each in used for name in (*each.reads, *each.may_read, *each.writes)}
     for node, each in zip(nodes, used, strict=True):
-        others = names if _reaches_workspace(node, environment) else _aliases(each.writes, group_of)
+        reaches_all = reaches_workspace(node.definition, _kernel_of(node, environment))
+        others = names if reaches_all else _aliases(each.writes, group_of)
         each.may_read.extend(others)
         each.writes.extend(others)
         # One that writes nothing is there for a check or for some other effect.
@@ -98,9 +99,7 @@ def connect(nodes: Sequence[Node], environment: Environment) -> tuple[list[Value
 
 def _uses(node: Node, environment: Environment) -> Uses:
     definition = node.definition
-    found = uses(
-        definition, lambda op: node.kernel if op is definition else environment.kernel_of(op)
-    )
+    found = uses(definition, _kernel_of(node, environment))
     if node.kernel and node.kernel.updates:
         pairs = itertools.product(*(range(len(n)) for n in (definition.input, definition.output)))
         node.has_effects |= any(has_pair(node.kernel.updates, i, o) for i, o in pairs)
@@ -110,13 +109,8 @@ def _uses(node: Node, environment: Environment) -> Uses:
     return found
 
 
-def _reaches_workspace(node: Node, environment: Environment) -> bool:
-    for definition in all_operators([node.definition]):
-        kernel = node.kernel if definition is node.definition else environment.kernel_of(definition)
-        trait = kernel.reaches_workspace if kernel else False
-        if trait(definition) if callable(trait) else trait:
-            return True
-    return False
+def _kernel_of(node: Node, environment: Environment) -> KernelOf:
+    return lambda op: node.kernel if op is node.definition else environment.kernel_of(op)
 
 
 def _aliases(names: Iterable[str], group_of: dict[str, frozenset[str]]) -> list[str]:

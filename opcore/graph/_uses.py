@@ -146,6 +146,16 @@ def all_operators(operators: Iterable[OperatorDef]) -> Iterator[OperatorDef]:
             pending += net.op
 
 
+def reaches_workspace(definition: OperatorDef, kernel_of: KernelOf) -> bool:
+    """Whether it, or an operator within it, uses blobs that it does not list."""
+    for each in all_operators([definition]):
+        kernel = kernel_of(each)
+        trait = kernel.reaches_workspace if kernel else False
+        if trait(each) if callable(trait) else trait:
+            return True
+    return False
+
+
 def device_option_of(net: NetDef, operator: OperatorDef) -> DeviceOption:
     option = DeviceOption()
     option.CopyFrom(net.device_option)

@@ -2,12 +2,14 @@
 
 from collections import Counter
 
+from opcore.compiler._program import Program
+from opcore.frontend._python import functions_of
 from opcore.models._optimization import Optimizer
+from opcore.models._parts import ModelPart
 from opcore.runtime.executor._net import CompiledNet
 
 
-def explanation(net: CompiledNet, optimizer: Optimizer | None) -> str:
-    program = net.executor.frame.program
+def explanation(net: CompiledNet, program: Program, optimizer: Optimizer | None) -> str:
     written = len((optimizer.as_written if optimizer else program).instructions)
     operators = f"{written} operator{'s' * (written != 1)}"
     lines = [f"{net.label}: {operators} as written, {len(program.instructions)} as it runs"]
@@ -19,6 +21,9 @@ def explanation(net: CompiledNet, optimizer: Optimizer | None) -> str:
         lines.append(f"hot passes: {_why_not_hot(net)}")
     counts = Counter(each.definition.type for each in program.instructions)
     lines.append(f"it runs {', '.join(f'{n} {name}' for name, n in counts.items()) or 'nothing'}")
+    for function, _ in functions_of(program.net).values():
+        if isinstance(function, ModelPart):
+            lines += ["with the model of " + function.model.explain().replace("\n", "\n  ")]
     return "\n".join(lines)
 
 

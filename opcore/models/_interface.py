@@ -5,7 +5,7 @@ from typing import Any
 
 from opcore._errors import InputError, MissingBlobError, NetError, did_you_mean
 from opcore.models._contents import DeclaredType, ModelContents
-from opcore.models._foreign_arrays import from_dlpack
+from opcore.models._foreign_arrays import as_blob_value
 from opcore.models._inputs import likely_inputs, needed_blobs, outputs_of, written_blobs
 from opcore.proto import NetDef
 from opcore.runtime._workspace import Workspace
@@ -13,10 +13,18 @@ from opcore.runtime.blobs._blob import describe
 
 
 class Interface:
-    """`named` are the inputs that a predictor file lists, without types."""
+    """`named` are the inputs that a predictor file lists, without types.
+
+    Where it `mixes_calls`, none may lean on an input that an earlier one has left.
+    """
 
     def __init__(
-        self, net: NetDef, workspace: Workspace, named: Sequence[str], contents: ModelContents
+        self,
+        net: NetDef,
+        workspace: Workspace,
+        named: Sequence[str],
+        contents: ModelContents,
+        mixes_calls: bool,
     ) -> None:
         self._workspace = workspace
         self._where = f"net {net.name!r}"
@@ -32,6 +40,7 @@ class Interface:
         self.inputs: tuple[str, ...] = self.required or tuple(likely)
         others = self.required if is_declared else [*read, *net.external_input]
         self.feedable = dict.fromkeys([*self.input_types, *others])
+        self.required = self.inputs if mixes_calls else self.required
         # The inputs that the init net fills, until they are given.
         self.prefilled = {
             name: describe(workspace.blobs[name].value)
@@ -41,41 +50,49 @@ class Interface:
         is_sure = is_declared or named or len(self.required) < len(read)
         self._likely_weights = set() if is_sure else set(read) - set(likely)
         self._usual_names = set(self.inputs)
+        self._weight_names = set(filter(workspace.has_blob, self.feedable)) - self._usual_names
         # The values of the declared inputs that have a default, while a call's own replace them.
         self._displaced: dict[str, Any] = {}
 
     def checked(self, inputs: object, named: Mapping[str, Any]) -> dict[str, Any]:
-        """The values for `feed`. Those with a declared type are copies."""
+        """Copies of the values, as blobs hold them."""
         if not (inputs is None or type(inputs) is dict or isinstance(inputs, Mapping)):
             raise NetError(f"inputs are given by name; this model's are {_some(self.inputs)}")
         given = {str(name): value for name, value in {**(inputs or {}), **named}.items()}
         if given.keys() != self._usual_names:
-            self._check_names(given)
+            self.check_names(given)
         for name, value in given.items():
             declared = self.input_types.get(name)
             if value is None and declared is None:
                 raise MissingBlobError(f"the input {name!r} is None")
             try:
-                given[name] = from_dlpack(value) if declared is None else declared.to_blob(value)
+                given[name] = as_blob_value(value) if declared is None else declared.to_blob(value)
             except InputError as error:
                 message = f"the input {name!r} must be {declared or 'an array'}, {error}"
                 raise InputError(message, where=self._where) from None
         return given
 
-    def feed(self, given: Mapping[str, Any]) -> None:
-        workspace = self._workspace
+    def has_weights(self, given: Mapping[str, Any]) -> bool:
+        return not self._weight_names.isdisjoint(given)
+
+    def feed_weights(self, given: Mapping[str, Any]) -> None:
+        """Those that a call gives, and the defaults that the last such call displaced."""
+        if not (self._displaced or self.has_weights(given)):
+            return
         for name in [name for name in self._displaced if name not in given]:
-            workspace.blobs[name].value = self._displaced[name]
+            self._workspace.blobs[name].value = self._displaced[name]
             del self._displaced[name]
-        for name, value in given.items():
-            if name not in self.input_types:
-                workspace.feed_blob(name, value)
-                self.prefilled.pop(name, None)
-                continue
-            blob = workspace.create_blob(name)
-            if name not in self._usual_names:
+        for name in given.keys() & self._weight_names:
+            blob = self._workspace.create_blob(name)
+            if name in self.input_types:
                 self._displaced.setdefault(name, blob.value)
-            blob.value = value
+            blob.value = given[name]
+
+    def feed_inputs(self, given: Mapping[str, Any], workspace: Workspace) -> None:
+        for name, value in given.items():
+            if name not in self._weight_names:
+                workspace.create_local_blob(name).value = value
+                self.prefilled.pop(name, None)
 
     def presented(self, fetched: dict[str, Any]) -> dict[str, Any]:
         for name, declared in self.output_types.items():
@@ -91,7 +108,7 @@ class Interface:
             return "If they are weights, the init net is cut short or is another model's."
         return ""
 
-    def _check_names(self, given: Mapping[str, Any]) -> None:
+    def check_names(self, given: Mapping[str, Any]) -> None:
         for name in given:
             if name not in self.feedable:
                 hint = did_you_mean(name, self.feedable)

@@ -39,7 +39,8 @@ def load(
     `init` gives its weights, or others in the place of those in its file.
     `device`, such as "cpu" or "cuda:1", moves the model there. `timeout` bounds the init net and
     each call. Operators may write files only in the folders of `allow_write`; None allows any.
-    The other keywords are `optimize` and those of `Workspace.create_net`.
+    `concurrency`, `max_batch`, `max_wait` and `max_queue` say how it serves many callers. The
+    other keywords are `optimize` and those of `Workspace.create_net`.
     """
     workspace = Workspace(allow_write=allow_write)
     first, second = find_parts(net, init, workspace)

@@ -1,7 +1,8 @@
 """Noticing when a weight that passes have built into a program is no longer what it was."""
 
+import weakref
 import zlib
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ class Weights:
         self._workspace = workspace
         self._varying = varying
         self._fingerprints: dict[Blob, Hashable] = {}
+        self._arrays: dict[Blob, Callable[[], Any]] = {}
         self._watch = Watch([])
 
     def is_weight(self, name: str) -> bool:
@@ -30,13 +32,21 @@ class Weights:
     def read(self, name: str) -> Any:
         blob = self._workspace.require_blob(name)
         if blob not in self._fingerprints:
-            self._fingerprints[blob] = _fingerprint(peek(blob))
+            value = peek(blob)
+            self._arrays[blob] = (
+                weakref.ref(value) if isinstance(value, np.ndarray) else lambda: value
+            )
+            self._fingerprints[blob] = _fingerprint(value)
         return peek(blob)
 
     def start_watching(self) -> None:
         self._watch = Watch(list(self._fingerprints))
         self._watch.reads.update(range(len(self._fingerprints)))
         self.forget_reads()
+        # Another thread may have fed a weight since the passes read it.
+        for number, blob in enumerate(self._fingerprints):
+            if self._arrays[blob]() is not peek(blob):
+                self._watch.writes.add(number)
 
     def stop_watching(self) -> None:
         self._watch.close()

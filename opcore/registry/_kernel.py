@@ -97,6 +97,11 @@ class Kernel(Generic[P, R]):
     def __repr__(self) -> str:
         return f"<Kernel {self.name}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from opcore.registry._pickling import reduced
+
+        return reduced(self)
+
     @cached_property
     def signature(self) -> Signature:
         """Its inputs, outputs and arguments, as its Python signature gives them."""

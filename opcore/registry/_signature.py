@@ -115,6 +115,8 @@ def read_signature(
     is_coroutine = inspect.iscoroutinefunction(_written_function(call))
     if is_coroutine + ("event" in services) + ("out" in services) > 1:
         raise TypeError("a kernel may use only one of `async def`, 'event' and 'out'")
+    if is_class and hasattr(function, "__aenter__") and not is_coroutine:
+        raise TypeError("a kernel with `__aenter__` needs an `async def __call__`")
     if any(p.name == "out" and p.default is not None for p in call_parameters):
         raise TypeError("write `out=None`, since there is not always a buffer to offer")
     if isinstance(outputs, int):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from opcore._errors import NetError, did_you_mean
 from opcore._limits import NET_DEPTH
 from opcore._weak import WeakBag
 from opcore.compiler._arguments import parse_arguments
+from opcore.compiler._program import Program
 from opcore.devices._devices import Device
 from opcore.proto import NetDef, OperatorDef, PlanDef
 from opcore.registry._kernel import Kernel
 from opcore.registry._registry import Registry
 from opcore.runtime.binding._calls import prepare_call
-from opcore.runtime.binding._frame import Host
+from opcore.runtime.binding._frame import Calls, Host
 from opcore.runtime.binding._state import RunState
 from opcore.runtime.blobs._namespace import as_name
 from opcore.runtime.concurrency._cancellation import Cancellation
@@ -28,6 +29,10 @@ from opcore.runtime.plans._plan import PlanRun
 
 # How many nets are being created around the one that is being created.
 _depth = ContextVar("opcore_net_depth", default=0)
+
+
+class _User(Protocol):
+    def shut_down(self, reason: str) -> None: ...
 
 
 class Workspace(Host):
@@ -51,8 +56,8 @@ class Workspace(Host):
     ) -> None:
         super().__init__(parent, forward, registry, root_folder, allow_write)
         self._nets: dict[str, CompiledNet] = {}
-        # What a reset must stop: nets, plans and child workspaces.
-        self.users: WeakBag[CompiledNet | PlanRun | Workspace, None] = WeakBag()
+        # What a reset must stop: nets, plans, child workspaces and kernels that are set up.
+        self.users: WeakBag[_User, None] = WeakBag()
         if parent is not None:
             parent.users.add(self, None)
 
@@ -65,6 +70,12 @@ class Workspace(Host):
 
         The keywords are `type` and the fields of `ExecutorOptions`.
         """
+        return self.create_sharing(net, overwrite, options, None)
+
+    def create_sharing(
+        self, net: Any, overwrite: bool, options: Mapping[str, Any], shared: Calls | None
+    ) -> CompiledNet:
+        """Internal: `create_net`, for a net whose kernels other frames will share."""
         self.registry.complete_index()
         definition = definition_of(net)
         if not isinstance(definition, NetDef):
@@ -76,7 +87,7 @@ class Workspace(Host):
             )
         snapshot = NetDef()
         snapshot.CopyFrom(definition)
-        compiled = self._nets[definition.name] = self.compile(snapshot, options)
+        compiled = self._nets[definition.name] = self.compile(snapshot, options, shared=shared)
         return compiled
 
     def delete_net(self, name: object) -> None:
@@ -107,7 +118,7 @@ class Workspace(Host):
         allow_fail: bool = False,
         **options: Any,
     ) -> RunHandle:
-        """Start `run` on another thread."""
+        """Start `run` in the background. Runs of one workspace share its blobs."""
         prepared = self._prepare(runnable, options)
         if isinstance(prepared, PlanRun):
             return RunHandle(prepared, lambda token: prepared.run(token, timeout, allow_fail))
@@ -124,9 +135,15 @@ class Workspace(Host):
             user.shut_down(reason)
         self._nets.clear()
 
-    def compile(self, net: NetDef, options: Mapping[str, Any]) -> CompiledNet:
+    def compile(
+        self,
+        net: NetDef,
+        options: Mapping[str, Any],
+        program: Program | None = None,
+        shared: Calls | None = None,
+    ) -> CompiledNet:
         """Internal: create a net without keeping it in `nets` or copying its definition."""
-        compiled = CompiledNet(net, self, options)
+        compiled = CompiledNet(net, self, options, program, shared)
         self.users.add(compiled, None)
         return compiled
 
@@ -142,11 +159,13 @@ class Workspace(Host):
 
     def all_nets(self) -> list[CompiledNet]:
         """Internal: every net that lives here or in a child, inner and unnamed ones included."""
+        return [user for user in self.all_users() if isinstance(user, CompiledNet)]
+
+    def all_users(self) -> list[_User]:
+        """Internal: all that a reset would stop, in its children too."""
         users = [user for user, _ in self.users]
-        nets = [user for user in users if isinstance(user, CompiledNet)]
-        return nets + [
-            n for child in users if isinstance(child, Workspace) for n in child.all_nets()
-        ]
+        children = [user for user in users if isinstance(user, Workspace)]
+        return users + [user for child in children for user in child.all_users()]
 
     def _prepare(self, runnable: Any, options: Mapping[str, Any]) -> CompiledNet | PlanRun:
         self.registry.complete_index()

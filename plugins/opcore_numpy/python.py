@@ -1,4 +1,4 @@
-"""Operators that call a function of the user's, made by `net.Python`."""
+"""Operators that call a function of the user's, made by `net.Python`, or a loaded model."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 import opcore
 from opcore.proto import OperatorDef, from_data_type
+from opcore_numpy._models import AwaitedModel as AwaitedModel
+from opcore_numpy._models import Model as Model
 
 
 class _Tensor:

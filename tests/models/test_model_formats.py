@@ -9,7 +9,7 @@ import opcore
 from harness import net_of
 from opcore.cli._main import main
 
-LIBRARY = '''
+LIBRARY = """
 import json
 import numpy as np
 import opcore
@@ -28,7 +28,7 @@ class Scaler:
 @opcore.hookimpl
 def opcore_model_formats():
     return {"scaler": opcore.ModelFormat(read, rb"\\xffSCALE", ["scaler_format.Scaler"])}
-'''
+"""
 X, IDS = np.float32([[1, 2]]), np.int8([[1]])
 
 
@@ -56,7 +56,9 @@ def test_a_format_takes_objects_of_its_classes_and_their_subclasses(path):
         pass
 
     assert opcore.load(Mine())(x=X, ids=IDS)["y"].tolist() == [[3, 6]]
-    with pytest.raises(opcore.NetError, match=r"a scaler_format\.Scaler, a Net or a NetDef, not int"):
+    with pytest.raises(
+        opcore.NetError, match=r"a scaler_format\.Scaler, a Net or a NetDef, not int"
+    ):
         opcore.load(7)
 
 

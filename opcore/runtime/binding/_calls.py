@@ -22,13 +22,24 @@ def prepare_call(
     if isinstance(call, type):
         if signature.init_services:
             keywords["ctx"] = context
-        call, keywords = (isolate(call) if isolate else call)(**keywords).__call__, {}
+        make = partial(isolate(call) if isolate else call, **keywords)
+        call = _set_up(make, context) if hasattr(call, "__aenter__") else make().__call__
+        keywords = {}
     if signature.context_comes_first:
         call = partial(call, context)
     elif "ctx" in signature.call_services:
         keywords["ctx"] = context
     call = _with_keywords(call, keywords) if keywords else call
     return isolate(call) if isolate else call
+
+
+def _set_up(make: Callable[[], Any], context: Any) -> Callable[..., Any]:
+    # Few nets have such a kernel, and importing asyncio takes long.
+    from opcore.runtime.binding._set_up import SetUpKernel
+
+    kernel = SetUpKernel(make)
+    context.workspace.users.add(kernel, None)
+    return kernel
 
 
 def _with_keywords(call: Callable[..., Any], keywords: dict[str, Any]) -> Callable[..., Any]:

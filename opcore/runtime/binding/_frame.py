@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, TypeAlias
 
 from opcore._errors import (
     MissingBlobError,
@@ -20,11 +20,13 @@ from opcore.proto import OperatorDef
 from opcore.runtime.binding._async_thunks import bind_async
 from opcore.runtime.binding._calls import prepare_call
 from opcore.runtime.binding._memory import changed_in_place, freeing, unsharing
-from opcore.runtime.binding._state import RunState
+from opcore.runtime.binding._state import RunState, SharedState
 from opcore.runtime.binding._thunks import Binding, Thunk, bind
 from opcore.runtime.blobs._blob import Blob, describe
 from opcore.runtime.blobs._namespace import Namespace
 from opcore.runtime.blobs._tracking import make_aliases, memory_of, peek
+
+Calls: TypeAlias = dict[Hashable, Callable[..., Any]]
 
 
 class Host(Namespace):
@@ -41,9 +43,18 @@ class Frame:
     """It keeps no reference to its workspace, so that a dropped workspace is freed at once."""
 
     def __init__(
-        self, program: Program, host: Host, state: RunState, predecessor: "Frame | None" = None
+        self,
+        program: Program,
+        host: Host,
+        state: RunState,
+        predecessor: "Frame | None" = None,
+        shared: Calls | None = None,
     ) -> None:
-        """Kernels that have state carry on from the `predecessor`, whose place this frame takes."""
+        """Kernels that have state carry on from the `predecessor`, whose place this frame takes.
+
+        Frames with the same `shared` have one instance of each kernel class that allows it.
+        """
+        self.shared: Calls | None = predecessor.shared if predecessor else shared
         self.program = program
         self.state = state
         self.blobs = {name: Blob(name, host.own_registry) for name in program.private_names}
@@ -51,9 +62,7 @@ class Frame:
             self.blobs[name].value = value
         self.thunks: list[Thunk] = []
         # The calls of the kernels that may have state.
-        self.stateful: dict[Hashable, Callable[..., Any]] = (
-            dict(predecessor.stateful) if predecessor else {}
-        )
+        self.stateful: Calls = dict(predecessor.stateful) if predecessor else {}
         _Binder(self, host).bind_all()
 
     def memory_of(self, name: str) -> Hashable:
@@ -154,16 +163,18 @@ class _Binder:
     def _call(self, instruction: Instruction) -> Callable[..., Any]:
         definition, placement = instruction.definition, instruction.placement
         kernel, context = placement.kernel, None
-        key = None if kernel.pure else _identity(instruction)
-        if (call := self._frame.stateful.get(key)) is None:
+        kept, state, shared = self._frame.stateful, self._frame.state, self._frame.shared
+        if shared is not None and _is_shareable(instruction):
+            kept, state = shared, SharedState()
+        key = None if kernel.pure and kept is not shared else _identity(instruction)
+        if (call := kept.get(key)) is None:
             if placement.takes_context:
                 option = device_option_of(self._program.net, definition)
                 seed = option.random_seed if option.HasField("random_seed") else None
-                state = self._frame.state
                 context = self._host.make_context(definition, placement.device, seed, state)
             call = prepare_call(kernel, instruction.arguments, context, placement.arrays)
             if key:
-                self._frame.stateful[key] = call
+                kept[key] = call
         if instruction.arguments and inner_nets(definition):
             self._add_blobs_of_inner_nets(instruction)
         return call
@@ -217,6 +228,14 @@ class _Binder:
                     where=f"net {net.name!r}",
                     hint=did_you_mean(name, written),
                 )
+
+
+def _is_shareable(instruction: Instruction) -> bool:
+    """Inner nets and generators of random numbers serve one run at a time."""
+    kernel = instruction.placement.kernel
+    if not (kernel.thread_safe and isinstance(kernel.function, type)):
+        return False
+    return not (kernel.random or inner_nets(instruction.definition))
 
 
 def _identity(instruction: Instruction) -> Hashable:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from opcore.runtime.blobs._blob import Blob
 from opcore.runtime.concurrency._cancellation import Cancellation
+from opcore.runtime.concurrency._supervision import enclosing_runs
 
 
 class RunState:
@@ -25,6 +26,20 @@ class RunState:
         """Whether an unrelated net that is running now uses this blob too."""
         mine = self.outermost
         return any(s.outermost is not mine and blob in s.blobs.values() for s in running.copy())
+
+
+class SharedState(RunState):
+    """For a kernel instance that serves several frames, whose run is the calling code's."""
+
+    __slots__ = ()
+
+    def __init__(self) -> None:
+        self.blobs, self.outer = {}, None
+
+    @property
+    def token(self) -> Cancellation:  # type: ignore[override]
+        runs = enclosing_runs()
+        return runs[-1][1] if runs else Cancellation()
 
 
 # The states of the nets that are running, on any thread.

@@ -7,6 +7,7 @@ from typing import Any
 
 from opcore.runtime.concurrency._cancellation import SIGNAL_CHECK_SECONDS, Cancellation
 from opcore.runtime.concurrency._events import Event
+from opcore.runtime.concurrency._loops import wait_for_event
 from opcore.runtime.concurrency._pools import background
 from opcore.runtime.concurrency._supervision import Supervised
 
@@ -67,12 +68,17 @@ class RunHandle:
     async def _wait_in_loop(self) -> bool:
         import asyncio
 
-        loop, ended = asyncio.get_running_loop(), asyncio.Event()
-        self._ended.add_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(ended.set))
         try:
-            await ended.wait()
+            await wait_for_event(self._ended)
         except asyncio.CancelledError:
             self.cancel()
-            await ended.wait()
+            await wait_for_event(self._ended)
             raise
         return self.wait()
+
+
+class StartedRun(RunHandle):
+    """The handle of a run that something else starts."""
+
+    def __init__(self, token: Cancellation, ended: Event) -> None:
+        self._token, self._ended = token, ended

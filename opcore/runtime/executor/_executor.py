@@ -4,13 +4,14 @@ Results never depend on that choice, so it is free to change from one run to the
 """
 
 import random
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from time import perf_counter
 
 from opcore.runtime.binding._frame import Frame
 from opcore.runtime.blobs._tracking import tracking
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.executor._chain import Chain
+from opcore.runtime.executor._detached_run import DetachedRun
 from opcore.runtime.executor._schedule import Schedule
 from opcore.runtime.executor._scheduler import WORTH_A_THREAD_SECONDS, Run
 from opcore.runtime.observers._observers import Observer, observed
@@ -87,6 +88,17 @@ class Executor:
             self._after_loop(perf_counter() - started)
         else:
             self.loop.run(token)
+
+    def detached_run(
+        self, token: Cancellation, on_end: Callable[[], object], on_idle: Callable[[], object]
+    ) -> DetachedRun:
+        def ended() -> None:
+            if not token.cancelled:
+                self._after_scheduled_run()
+            on_end()
+
+        shares = self._shares_long_chains
+        return DetachedRun(self.schedule, token, shares, self._shuffler, ended, on_idle)
 
     def _observed(self, schedule: Schedule) -> Schedule:
         if self.observers:

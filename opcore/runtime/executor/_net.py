@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import copy_context
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import ref
@@ -12,12 +14,15 @@ from opcore.compiler._locations import attach
 from opcore.compiler._options import ExecutorOptions, resolve_options
 from opcore.compiler._program import Program, resolve
 from opcore.proto import NetDef
-from opcore.runtime.binding._frame import Frame, Host
+from opcore.runtime.binding._frame import Calls, Frame, Host
 from opcore.runtime.binding._state import RunState, running
+from opcore.runtime.concurrency._background import BackgroundRuns
 from opcore.runtime.concurrency._cancellation import Cancellation
+from opcore.runtime.concurrency._events import Event
 from opcore.runtime.concurrency._handle import RunHandle
-from opcore.runtime.concurrency._pools import this_thread
+from opcore.runtime.concurrency._pools import background, this_thread
 from opcore.runtime.concurrency._supervision import Supervised, has_timeout
+from opcore.runtime.executor._detached_run import DetachedRun
 from opcore.runtime.executor._executor import Executor
 from opcore.runtime.observers._observers import Observer, tell
 
@@ -40,7 +45,15 @@ class _Basis(NamedTuple):
 class CompiledNet(Supervised):
     """Made by `Workspace.create_net`. Runs of one net take turns."""
 
-    def __init__(self, net: NetDef, workspace: Host, keywords: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        net: NetDef,
+        workspace: Host,
+        keywords: Mapping[str, Any],
+        program: Program | None = None,
+        shared: Calls | None = None,
+    ) -> None:
+        """A `program` is the net as it was compiled before. `shared` is that of its `Frame`."""
         super().__init__(f"net {net.name!r}")
         self.name: str = net.name
         self.state = RunState()
@@ -51,11 +64,11 @@ class CompiledNet(Supervised):
         registry = workspace.registry
         try:
             self.type, self.options = _options_within(workspace, net, keywords)
-            program, self._basis = self._compile(net, workspace)
+            program, self._basis = (program, None) if program else self._compile(net, workspace)
             observers = [registry.get("observer", name)() for name in self.options.observers]
         except OpcoreError as error:
             raise error if error.where else attach(error, self.label) from error.__cause__
-        frame = Frame(program, workspace, self.state)
+        frame = Frame(program, workspace, self.state, shared=shared)
         self._install(frame, [*observers, *self._built_in_observers()])
         self._is_closed = False
         self._after_fork()
@@ -65,6 +78,10 @@ class CompiledNet(Supervised):
         self._turn = threading.RLock()
         self.tokens, self.joined = set(), []
         self.executor.abandoned = None
+        self._background: BackgroundRuns | None = None
+        # While runs that no thread waits for have the turn: their end, and the present one.
+        self._detached_until: Event | None = None
+        self._detached: DetachedRun | None = None
         running.discard(self.state)
 
     def __repr__(self) -> str:
@@ -89,13 +106,77 @@ class CompiledNet(Supervised):
     def run_async(
         self, num_iter: int = 1, *, timeout: float | None = None, allow_fail: bool = False
     ) -> RunHandle:
-        """Start `run` on another thread."""
-        return RunHandle(
-            self,
-            lambda token: self.supervise(
-                token, timeout, allow_fail, self._run_in_turn, token, num_iter
-            ),
-        )
+        """Start `run` in the background. It holds no thread while it waits."""
+        # Of two threads that race here, the loser's runs still take turns, but hold a thread.
+        self._background = self._background or BackgroundRuns()
+        return self._background.add(self, partial(self.start, num_iter), timeout, allow_fail)
+
+    def run_under(self, token: Cancellation, timeout: float | None) -> None:
+        """Internal: `run` once, with a token by which the caller can cancel it."""
+        self.supervise(token, timeout, False, self._run_in_turn, token, 1)
+
+    def start(
+        self,
+        num_iter: int,
+        token: Cancellation,
+        on_end: Callable[[], object],
+        on_idle: Callable[[], object] = bool,
+    ) -> None:
+        """Internal: run on this pool thread until only waiting is left, under a `Guard`.
+
+        Any thread calls `on_end`, once, with a failure left in the token. `on_idle` is called
+        whenever the last thread leaves before that.
+        """
+        try:
+            if not (self.executor.has_async and num_iter):
+                self._run_in_turn(token, num_iter)
+            else:
+                _check_count(num_iter)
+                ended = Event()
+                self._run_in_turn(token, 1, lambda _: setattr(self, "_detached_until", ended))
+                if self._detached_until is ended:
+                    ended.add_callback(lambda _: on_end())
+                    self._start_detached(num_iter, token, on_idle, ended)
+                    return
+        except BaseException as error:
+            token.cancel(error)
+        on_end()
+
+    @property
+    def is_waiting(self) -> bool:
+        """Internal: whether a run from `start` is under way on no thread."""
+        return (run := self._detached) is not None and run.is_idle
+
+    def _start_detached(
+        self, left: int, token: Cancellation, on_idle: Callable[[], object], ended: Event
+    ) -> None:
+        executor, context = self.executor, copy_context()
+
+        def finish() -> None:
+            self._detached = None
+            try:
+                tell(executor.observers, "run_finished", self.name, token.reason)
+            except BaseException as error:
+                token.cancel(error)
+            if left > 1 and not token.cancelled:
+                # Not on this thread, whose stack would grow if the runs end as soon as they start.
+                again = partial(self._start_detached, left - 1, token, on_idle, ended)
+                background.submit(partial(context.run, again))
+                return
+            running.discard(self.state)
+            self._detached_until = None
+            ended.succeed()
+
+        try:
+            running.add(self.state)
+            tell(executor.observers, "run_started", self.name)
+            self._count_run()
+            self._detached = run = executor.detached_run(token, finish, on_idle)
+        except BaseException as error:
+            token.cancel(error)
+            finish()
+        else:
+            run.start()
 
     def add_observer(self, observer: Observer) -> None:
         """Attach an observer, from the next run on."""
@@ -213,9 +294,14 @@ class CompiledNet(Supervised):
         self.executor: Executor = executor
         self.state.blobs, self.hot_reports = frame.blobs, []
 
-    def _run_in_turn(self, token: Cancellation, num_iter: int) -> None:
-        if num_iter != 1 and not (isinstance(num_iter, Integral) and num_iter >= 0):
-            raise ValueError(f"num_iter is a whole number of runs from 0 up, not {num_iter!r}")
+    def _run_in_turn(
+        self,
+        token: Cancellation,
+        num_iter: int,
+        run_once: Callable[[Cancellation], object] | None = None,
+    ) -> None:
+        if num_iter != 1:
+            _check_count(num_iter)
         turn, state = self._turn, self.state
         try:
             while not (turn.acquire(False) or turn.acquire(True, _TURN_CHECK_SECONDS)):
@@ -226,7 +312,7 @@ class CompiledNet(Supervised):
             if self._basis:
                 self._follow_aliases(self._basis)
             state.token = token
-            run_once = self._run_observed if executor.observers else self._run_once
+            run_once = run_once or (self._run_observed if executor.observers else self._run_once)
             try:
                 running.add(state)
                 for _ in range(num_iter):
@@ -247,6 +333,11 @@ class CompiledNet(Supervised):
         if not self.runs_until_hot:
             self._apply_hot_passes()
         self.executor.run(token)
+
+    def _count_run(self) -> None:
+        self.runs_until_hot -= 1
+        if not self.runs_until_hot:
+            self._apply_hot_passes()
 
     def _apply_hot_passes(self) -> None:
         # Loading a pass can take a second, which a run with a timeout may not have.
@@ -281,6 +372,13 @@ class CompiledNet(Supervised):
         while executor.abandoned and not executor.abandoned.wait_until_quiet(_TURN_CHECK_SECONDS):
             token.raise_if_cancelled()
         executor.abandoned = None
+        while (ended := self._detached_until) and not ended.wait(_TURN_CHECK_SECONDS):
+            token.raise_if_cancelled()
+
+
+def _check_count(num_iter: int) -> None:
+    if not (isinstance(num_iter, Integral) and num_iter >= 0):
+        raise ValueError(f"num_iter is a whole number of runs from 0 up, not {num_iter!r}")
 
 
 def _options_within(

@@ -51,6 +51,7 @@ class Run:
     ) -> None:
         self._schedule = schedule
         self._options = options = schedule.options
+        self._polls = options.polling
         self._chains = schedule.chains
         self._token = token
         self._shares_long_chains = shares_long_chains
@@ -80,7 +81,7 @@ class Run:
         outer_queue = this_thread.ready_queue
         try:
             with self._token.on_cancel(self._wake_caller):
-                self._poll() if self._options.polling else self._work_as_caller()
+                self._poll() if self._polls else self._work_as_caller()
         except BaseException as error:
             self._token.cancel(error)
         finally:
@@ -198,9 +199,12 @@ class Run:
                 queue.threads -= 1
                 return
             self._pool_workers += 1
+        self._work_and_leave(queue, [])
+
+    def _work_and_leave(self, queue: ReadyQueue, own: list[Chain]) -> None:
         try:
             this_thread.ready_queue = queue
-            self._context.copy().run(self._work, queue, [])
+            self._context.copy().run(self._work, queue, own)
         except BaseException as error:
             self._token.cancel(error)
         finally:
@@ -239,7 +243,7 @@ class Run:
         if not self._token.cancelled:
             self._last_cost = chain.cost = min(sample, chain.last_sample)
             chain.last_sample = sample
-        if event is None and self._options.polling:
+        if event is None and self._polls:
             (event := Event()).succeed()
         if event is None:
             with self._lock:
@@ -254,12 +258,12 @@ class Run:
         try:
             if event.exception is not None:
                 raise chain.frame.explain(chain.operators[-1], event.exception)
-            if not self._options.polling:
+            if not self._polls:
                 with self._lock:
                     self._finish(chain, None, [])
         except BaseException as error:
             self._token.cancel(error)
-        if self._options.polling or self._token.cancelled:
+        if self._polls or self._token.cancelled:
             self._wake_caller()
 
     def _launch_on_stream(self, chain: Chain, queue: ReadyQueue | None, own: list[Chain]) -> None:
@@ -284,7 +288,7 @@ class Run:
                 return
             self._in_flight[chain] = event
             self._release(chain.early_children, queue, own)
-            if self._options.polling:
+            if self._polls:
                 self._wake_caller()
             elif chain.late_children:
                 background.submit(partial(self._await_device, chain))
@@ -334,7 +338,7 @@ class Run:
 
     def _enqueue(self, ready: Iterable[Chain], queue: ReadyQueue | None, own: list[Chain]) -> None:
         """Decide who runs each ready chain. `queue` is None for a thread that takes none itself."""
-        if self._options.polling:
+        if self._polls:
             queue = None
         shared = []
         for chain in ready:

@@ -50,7 +50,9 @@ def test_every_operator_has_a_kernel_or_a_function_in_every_opset_from_7():
                 schema = onnx.defs.get_schema(name, version, domain)
                 has_function = schema.has_function or schema.has_context_dependent_function
                 is_expanded = has_function and not registry.is_operator(name, domain="ai.onnx")
-                if not (is_expanded or registry.kernel_providers(name, domain or "ai.onnx", version)):
+                if not (
+                    is_expanded or registry.kernel_providers(name, domain or "ai.onnx", version)
+                ):
                     lacking.add((name, version))
     assert lacking == set()
 

@@ -27,7 +27,9 @@ def saved(path, model, **options):
 
 
 def saved_with_data(path, location="weights.bin"):
-    return saved(path, perceptron(), save_as_external_data=True, location=location, size_threshold=0)
+    return saved(
+        path, perceptron(), save_as_external_data=True, location=location, size_threshold=0
+    )
 
 
 def refusal(path):
@@ -107,7 +109,10 @@ def test_nodes_may_come_in_any_order():
 def test_a_sparse_initializer_is_made_dense(indices):
     model = perceptron()
     model.graph.ClearField("initializer")
-    parts = numpy_helper.from_array(np.float32([5, 6]), "w"), numpy_helper.from_array(np.array(indices))
+    parts = (
+        numpy_helper.from_array(np.float32([5, 6]), "w"),
+        numpy_helper.from_array(np.array(indices)),
+    )
     model.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [2, 2]))
     assert opcore.load(model)(x=[[1, 2]])["y"].tolist() == [[12, 5]]
 
@@ -118,7 +123,10 @@ def test_sequences_optionals_and_text_are_plain_python():
     model = opcore.load(parsed(text))
     assert [*map(str, model.input_types.values())] == ["list of string[n]", "float32[1] or None"]
     results = model(s=[["né", "a\0"], np.array(["b"])], o=None)
-    assert ([each.tolist() for each in results["t"]], results["p"]) == ([["né", "a\0"], ["b"]], None)
+    assert ([each.tolist() for each in results["t"]], results["p"]) == (
+        [["né", "a\0"], ["b"]],
+        None,
+    )
     assert model(s=[], o=[2])["p"].tolist() == [2]
     with pytest.raises(opcore.InputError, match=r"must be list of string\[n\], not ndarray"):
         model(s=X, o=None)
@@ -186,7 +194,11 @@ def test_all_lacking_operators_are_listed_by_domain_and_version():
     with pytest.raises(opcore.UnknownOperatorError) as caught:
         opcore.load(parsed(text, 13, acme=2, other=1))
     listed = [line.strip() for line in str(caught.value).splitlines()[-3:]]
-    wanted = ["acme version 2: Bend, Warp", "ai.onnx version 13: Gelu, Reul", "other version 1: Twist"]
+    wanted = [
+        "acme version 2: Bend, Warp",
+        "ai.onnx version 13: Gelu, Reul",
+        "other version 1: Twist",
+    ]
     assert listed == wanted
 
 

@@ -1,0 +1,163 @@
+"""The frames of a model: one program and one set of weights, with blobs for each run in flight.
+
+Frame 0 is the model's own workspace and net. Each other one is a child workspace, which sees the
+weights there and has blobs of its own for the inputs and for all that the program writes.
+"""
+
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from opcore._errors import NetError, OpcoreError, OperatorError, add_note
+from opcore._fork import call_after_fork
+from opcore.compiler._program import Program
+from opcore.models._interface import Interface
+from opcore.models._optimization import Optimizer
+from opcore.models._state import may_go_unwritten, state_of
+from opcore.proto import NetDef
+from opcore.runtime._workspace import Workspace
+from opcore.runtime.binding._frame import Calls
+from opcore.runtime.blobs._blob import Blob, describe
+from opcore.runtime.concurrency._cancellation import Cancellation
+from opcore.runtime.executor._net import CompiledNet
+
+
+class ModelFrame:
+    def __init__(self, workspace: Workspace, net: CompiledNet) -> None:
+        self.workspace = workspace
+        self.net = net
+        # These are set together, with the program last.
+        self.outputs: list[Blob] = []
+        self.to_clear: list[Blob] = []
+        self.program: Program | None = None
+
+
+class Frames:
+    def __init__(
+        self,
+        net: NetDef,
+        workspace: Workspace,
+        interface: Interface,
+        options: Mapping[str, Any],
+        is_concurrent: bool,
+    ) -> None:
+        self._interface = interface
+        weights = set(workspace.blobs) - set(interface.inputs)
+        for name in interface.required:
+            workspace.create_blob(name)
+        self._options = {"type": net.type or "async_scheduling", **options}
+        optimize = self._options.pop("optimize", True)
+        self._shared: Calls = {}
+        # Creating it as written checks it, so that faults are reported in the user's own terms.
+        first = workspace.create_sharing(net, False, self._options, self._shared)
+        self._frames = {0: ModelFrame(workspace, first)}
+        self.workspace, self.net, self.label = workspace, first, first.label
+        self.as_written = program = first.executor.frame.program
+        self.state = state_of(program, weights)
+        self.weights = weights
+        placements = {each.placement for each in program.instructions}
+        self.has_async = any(each.is_async for each in placements)
+        self.may_block = any(each.may_block and not each.is_async for each in placements)
+        self._optimizer = (
+            Optimizer(program, workspace, interface.inputs, interface.outputs, is_concurrent)
+            if optimize
+            else None
+        )
+        self._after_fork()
+        call_after_fork(self._after_fork)
+        self._current(0)
+
+    def _after_fork(self) -> None:
+        # Guards the weights, the optimizer and the making of frames.
+        self._lock = threading.RLock()
+
+    def run(
+        self, number: int, inputs: dict[str, Any], token: Cancellation, timeout: float | None
+    ) -> dict[str, Any]:
+        """On this thread, in a frame that the caller has to itself."""
+        try:
+            frame = self.prepared(number, inputs)
+            frame.net.run_under(token, timeout)
+        except OpcoreError as error:
+            self.add_notes_to(error, inputs)
+            raise
+        return self.results(frame)
+
+    def prepared(self, number: int, inputs: dict[str, Any]) -> ModelFrame:
+        with self._lock:
+            self._interface.feed_weights(inputs)
+            frame = self._current(number)
+        for blob in frame.to_clear:
+            blob.clear()
+        self._interface.feed_inputs(inputs, frame.workspace)
+        return frame
+
+    def results(self, frame: ModelFrame) -> dict[str, Any]:
+        if self._optimizer:
+            with self._lock:
+                self._optimizer.after_run()
+        return {blob.name: blob.fetch() for blob in frame.outputs if not blob.is_empty}
+
+    def has_net(self, net: object) -> bool:
+        return any(frame.net is net for frame in self._frames.copy().values())
+
+    def explain(self) -> str:
+        from opcore.models._explanation import explanation  # It imports the frontend.
+
+        with self._lock:
+            program = self._optimizer.current() if self._optimizer else self.as_written
+            return explanation(self.net, program, self._optimizer)
+
+    def restore_weights(self) -> None:
+        """Put back what a call or a pass of the older kind has replaced."""
+        with self._lock:
+            self._interface.feed_weights({})
+            if self._optimizer:
+                self._optimizer.undo_rewrites()
+
+    def add_notes_to(self, error: BaseException, given: Mapping[str, Any]) -> None:
+        if isinstance(error, OpcoreError) and self._optimizer and self._optimizer.has_rewritten:
+            advice = "with optimize=False or --no-optimize it runs as written"
+            add_note(error, f"The net was rewritten; {advice}.")
+        if not isinstance(error, OperatorError):
+            return
+        # The operator that refuses a wrong shape or dtype may be far from the input.
+        shown = [f"{name!r} {describe(value)}" for name, value in given.items()][:8]
+        if shown:
+            add_note(error, f"The model was given {', '.join(shown)}.")
+        for name, filler in self._interface.prefilled.items():
+            add_note(error, f"{name!r} was not given, so it is the init net's {filler}.")
+
+    def drop(self) -> None:
+        """Let go of the weights and the kernels."""
+        with self._lock:
+            self.workspace.reset()
+            self._shared.clear()
+            self._frames.clear()
+            self._optimizer = None
+
+    def _current(self, number: int) -> ModelFrame:
+        program = self._optimizer.current() if self._optimizer else self.as_written
+        frame = self._frames.get(number)
+        if frame is None or frame.program is not program:
+            frame = self._frames[number] = self._bound(frame, program)
+        return frame
+
+    def _bound(self, frame: ModelFrame | None, program: Program) -> ModelFrame:
+        if not self._frames:
+            raise NetError(f"the model of {self.label} is closed")
+        workspace = frame.workspace if frame else Workspace(self.workspace)
+        if workspace is not self.workspace:
+            written = (name for each in program.instructions for name in program.uses(each).writes)
+            for name in {*self._interface.inputs, *written} - program.private_names:
+                workspace.create_local_blob(name)
+        if frame is None:
+            net = workspace.compile(self.as_written.net, self._options, program, self._shared)
+            frame = ModelFrame(workspace, net)
+        elif frame.program or program is not self.as_written:
+            frame.net.replace_program(program, workspace)
+        blobs, kept = frame.net.executor.frame.blobs, {*self.state, *self._interface.feedable}
+        frame.to_clear = [blobs[name] for name in may_go_unwritten(program) - kept if name in blobs]
+        frame.outputs = [workspace.create_blob(name) for name in self._interface.outputs]
+        frame.program = program
+        return frame

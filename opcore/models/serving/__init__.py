@@ -1,0 +1,1 @@
+"""Serving a model to many callers: the queue of calls, batches, and counts."""
