@@ -84,12 +84,15 @@ class Frames:
         return self.results(frame)
 
     def prepared(self, number: int, inputs: dict[str, Any]) -> ModelFrame:
+        """A call that gives weights has frame 0, whose workspace holds them."""
         with self._lock:
-            self._interface.feed_weights(inputs)
-            frame = self._current(number)
+            if self._interface.has_defaults:
+                self._interface.displace_defaults(inputs)
+            frame = self._frames.get(number) or self._current(number)
+            self._interface.feed(inputs, frame.workspace)
+            self._current(number)
         for blob in frame.to_clear:
             blob.clear()
-        self._interface.feed_inputs(inputs, frame.workspace)
         return frame
 
     def results(self, frame: ModelFrame) -> dict[str, Any]:
@@ -111,7 +114,7 @@ class Frames:
     def restore_weights(self) -> None:
         """Put back what a call or a pass of the older kind has replaced."""
         with self._lock:
-            self._interface.feed_weights({})
+            self._interface.displace_defaults({})
             if self._optimizer:
                 self._optimizer.undo_rewrites()
 

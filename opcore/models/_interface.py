@@ -53,6 +53,8 @@ class Interface:
         self._weight_names = set(filter(workspace.has_blob, self.feedable)) - self._usual_names
         # The values of the declared inputs that have a default, while a call's own replace them.
         self._displaced: dict[str, Any] = {}
+        self._defaults = self._weight_names & self.input_types.keys()
+        self.has_defaults = bool(self._defaults)
 
     def checked(self, inputs: object, named: Mapping[str, Any]) -> dict[str, Any]:
         """Copies of the values, as blobs hold them."""
@@ -75,24 +77,19 @@ class Interface:
     def has_weights(self, given: Mapping[str, Any]) -> bool:
         return not self._weight_names.isdisjoint(given)
 
-    def feed_weights(self, given: Mapping[str, Any]) -> None:
-        """Those that a call gives, and the defaults that the last such call displaced."""
-        if not (self._displaced or self.has_weights(given)):
-            return
-        for name in [name for name in self._displaced if name not in given]:
-            self._workspace.blobs[name].value = self._displaced[name]
+    def displace_defaults(self, given: Mapping[str, Any]) -> None:
+        """Keep those that a call is about to replace, and put back those that the last one did."""
+        blobs = self._workspace.blobs
+        for name in self._displaced.keys() - given.keys():
+            blobs[name].value = self._displaced[name]
             del self._displaced[name]
-        for name in given.keys() & self._weight_names:
-            blob = self._workspace.create_blob(name)
-            if name in self.input_types:
-                self._displaced.setdefault(name, blob.value)
-            blob.value = given[name]
+        for name in given.keys() & self._defaults:
+            self._displaced.setdefault(name, blobs[name].value)
 
-    def feed_inputs(self, given: Mapping[str, Any], workspace: Workspace) -> None:
+    def feed(self, given: Mapping[str, Any], workspace: Workspace) -> None:
         for name, value in given.items():
-            if name not in self._weight_names:
-                workspace.create_local_blob(name).value = value
-                self.prefilled.pop(name, None)
+            workspace.create_local_blob(name).value = value
+            self.prefilled.pop(name, None)
 
     def presented(self, fetched: dict[str, Any]) -> dict[str, Any]:
         for name, declared in self.output_types.items():

@@ -9,6 +9,7 @@ import pytest
 
 import opcore
 from harness import NET_TYPES, PATIENCE, net_of, operator
+from serving_soak import soaks
 from serving_tools import Gate, until
 
 pytestmark = pytest.mark.timeout(3 * PATIENCE)
@@ -279,3 +280,13 @@ def test_closing_cancels_the_calls_and_frees_the_weights(gate):
 def test_wrong_limits_are_named(limits):
     with pytest.raises(opcore.NetError, match=next(iter(limits))):
         opcore.load(net_of("Relu x -> y"), **limits)
+
+
+def test_threads_and_tasks_together_get_their_own_answers(opcore_registry):
+    seen = set()
+    for seed, soak in enumerate(soaks()):
+        soak.run(300, seed)
+        asyncio.run(until(lambda soak=soak: soak.model.stats()[5:7] == (0, 0)))
+        assert soak.model.stats().succeeded >= soak.outcomes["dict"] > 0
+        seen.update(soak.outcomes)
+    assert seen == {"dict", "ValueError", "RunTimeoutError", "CancelledError", "OverloadedError"}

@@ -5,6 +5,7 @@ It needs only NumPy, and serves other libraries' arrays too. docs/kit.md shows i
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar, Unpack
 
 import numpy as np
@@ -102,6 +103,7 @@ def dtype_name(x: Array) -> str:
     return name or _DTYPE_NAMES.setdefault(x.dtype, str(x.dtype).removeprefix("torch."))
 
 
+@cache
 def dtype_kind(dtype: object) -> str:
     """NumPy's letter for a kind of dtype, such as "f", also for torch's and ml_dtypes' types."""
     name = str(dtype).removeprefix("torch.")
