@@ -77,7 +77,8 @@ def split_to_sequence(
 ) -> Array:
     """Cut a tensor along an axis into parts of the listed sizes, of one size, or into slices."""
     axis = canonical_axis(axis, x.ndim)
-    if split is None:
+    # ONNX says that `split` overrides `keepdims`, but torch exports `unbind` with a split of 1.
+    if split is None or split.tolist() == 1:
         slices = split_along(x, axis, [1] * x.shape[axis])
         return [each if keepdims else each.squeeze(axis) for each in slices]
     sizes = integers("the sizes", split)

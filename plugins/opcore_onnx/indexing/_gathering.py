@@ -1,5 +1,7 @@
 """Looking values up by index."""
 
+from typing import Any
+
 import numpy as np
 
 import opcore
@@ -16,7 +18,7 @@ def gather(data: Array, indices: Array, *, axis: int = 0) -> Array:
     axis = canonical_axis(axis, data.ndim)
     if dtype_name(indices) not in INDICES:
         raise opcore.OperatorError(f"the indices must be int32 or int64, not {dtype_name(indices)}")
-    whole = (slice(None),) * axis
+    whole: tuple[Any, ...] = (slice(None),) * axis
     if not indices.ndim:
         return data[(*whole, indices.item(), ...)]
     if type(data) is type(indices) is np.ndarray:

@@ -43,12 +43,15 @@ def _sliced(
         raise opcore.OperatorError("the starts, ends, axes and steps differ in length")
     box = [_WHOLE] * x.ndim
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
+        size = x.shape[axis]
         if step < 0:
             # From before the first value Python would give nothing, and ONNX gives that value.
-            start = max(start, -x.shape[axis])
-            if type(x) is not np.ndarray:
-                # torch has no negative steps.
+            start = max(start, -size)
+        if type(x) is not np.ndarray:
+            # torch has no negative steps, and warns of the extreme bounds that exporters write.
+            if step < 0:
                 x, start, end, step = namespace(x).flip(x, axis=axis), ~start, ~end, -step
+            start, end, step = slice(start, end, min(step, size + 1)).indices(size)
         box[axis] = slice(start, end, step)
     return x[(*box, ...)]
 
