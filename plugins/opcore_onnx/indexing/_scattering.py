@@ -15,6 +15,7 @@ from opcore_numpy.kit import (
     require_dtype,
     require_shape,
 )
+from opcore_onnx._arranging import in_one_place
 from opcore_onnx._common import kernel, narrowed, widened
 from opcore_onnx.indexing._places import element_places, tuple_places
 
@@ -102,6 +103,7 @@ def tensor_scatter(
     mode: Literal["linear", "circular"] = "linear",
 ) -> Array:
     """A cache with new steps written along `axis`, from a position for each item of the batch."""
+    cache, update = in_one_place(cache, update)
     require_dtype(None, cache, update)
     axis = canonical_axis(axis, cache.ndim)
     if axis == 0 or update.ndim != cache.ndim:

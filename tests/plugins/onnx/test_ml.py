@@ -74,7 +74,7 @@ CASES = [
         for missing in ([0] * 6, [1] * 6)
     ),
     *(
-        ("TreeEnsembleRegressor", [X], regressor(aggregate_function=name, base_values=[1.0, 2]))
+        ("TreeEnsembleRegressor", [X], regressor(aggregate_function=name, base_values=[1.0, 0]))
         for name in ("AVERAGE", "MIN", "MAX")
     ),
     ("TreeEnsembleRegressor", [X], regressor(nodes_values=[np.nan] * 6)),
@@ -126,6 +126,11 @@ def test_a_binary_tree_with_scores_for_both_classes_picks_the_larger():
     attributes = tree("class", [1, 0, 0, 1], [0.5, 0.5, 0.1, 0.2], classlabels_int64s=[5, 7])
     labels, _ = run_node("TreeEnsembleClassifier", [X], outputs=2, **ML, **attributes)
     assert labels.tolist() == [5, 7, 5, 7]
+
+
+def test_a_target_without_votes_still_gets_its_base_value():
+    (y,) = run_node("TreeEnsembleRegressor", [X[3]], **ML, **regressor(base_values=[1.0, 2]))
+    assert y.tolist() == [[5, 2]]
 
 
 def test_thresholds_of_float64_keep_their_precision():
