@@ -88,6 +88,13 @@ def assert_node_agrees(kind, inputs, /, *, rtol=1e-5, atol=1e-6, **options):
     assert_agrees(*node_model(kind, inputs, **options), rtol, atol)
 
 
+def plain(value):
+    """An input or output of a conformance case, as a model takes it."""
+    if isinstance(value, onnx.TensorProto):
+        return onnx.numpy_helper.to_array(value)
+    return np.asarray(value) if isinstance(value, np.generic) else value
+
+
 @functools.cache
 def conformance_cases():
     """The cases that the installed onnx package generates."""

@@ -159,7 +159,7 @@ def _operators(
             others = [p for key in wanted for p in registry.providers(*key)]
             if each is net:
                 passes = registry.known_providers("pass")
-                others += [p for p in passes if _runs_at_load(p.offer, request[0])]
+                others += [p for p in passes if _runs_at_load(p.offer, name)]
             libraries |= {p.library.name: p.library for p in (chosen, *others) if p}
     return list(rows.values()), [libraries[name] for name in sorted(libraries)]
 

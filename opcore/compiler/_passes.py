@@ -7,6 +7,7 @@ from typing import NamedTuple
 from opcore._errors import LibraryLoadError, NetError, add_note
 from opcore.compiler._inference import infer_types
 from opcore.graph._graph import Graph
+from opcore.graph._nodes import Node
 from opcore.registry._pass import Pass, Stage
 from opcore.registry._registry import Registry
 
@@ -70,7 +71,7 @@ class PassManager:
         return graph
 
     def _load(self, stage: Stage, graph: Graph) -> Iterator[tuple[str, Pass]]:
-        present = {name for node in graph.nodes for name in (node.definition.type, node.computes)}
+        present = {name for node in graph.nodes for name in _names_of(node)}
         self._registry.complete_index()
         offers = {offer.name: offer for _, offer in self._registry.known_providers("pass")}
         for name, offer in sorted(offers.items()):
@@ -107,6 +108,12 @@ class PassManager:
         )
         self.reports.append(report)
         return graph
+
+
+def _names_of(node: Node) -> tuple[str, ...]:
+    """As a pass's `operators` may spell it."""
+    definition = node.definition
+    return "/".join(filter(None, (definition.domain, definition.type))), node.computes
 
 
 def _census(graph: Graph) -> Counter[str]:

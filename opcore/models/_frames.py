@@ -59,7 +59,14 @@ class Frames:
         self.has_async = any(each.is_async for each in placements)
         self.may_block = any(each.may_block and not each.is_async for each in placements)
         self._optimizer = (
-            Optimizer(program, workspace, interface.inputs, interface.outputs, is_concurrent)
+            Optimizer(
+                program,
+                workspace,
+                interface.inputs,
+                interface.outputs,
+                is_concurrent,
+                bool(interface.output_types),
+            )
             if optimize
             else None
         )

@@ -33,12 +33,14 @@ class Optimizer:
         inputs: Collection[str],
         outputs: Collection[str],
         is_concurrent: bool,
+        is_declared: bool,
     ) -> None:
         self.reports: list[Report] = []
         self.as_written = self._program = program
         self._workspace = workspace
         self._outputs = outputs
-        self._frees_always = is_concurrent
+        # Programs may look into the workspace of a Caffe2 net that no pass has touched.
+        self._frees_always = is_concurrent or is_declared
         usual = _FREE_FROM_BYTES_IF_MANY if is_concurrent else _FREE_FROM_BYTES
         self._free_from_bytes = 0 if program.options.free_blobs else usual
         # The inputs, and each weight that has changed once, since it is likely to change again.

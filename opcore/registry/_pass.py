@@ -17,5 +17,6 @@ class Pass(NamedTuple):
     order: int = 0
     # Whether every value that it leaves has the same bits as before.
     exact: bool = False
-    # If any are named, its library is imported only for a graph that has one of them.
+    # If any are named, its library is imported only for a graph that has one of them. One of
+    # another domain than the default is written "domain/Type".
     operators: Sequence[str] = ()

@@ -47,13 +47,10 @@ _TRAITS: opcore.KernelOptions = {
 # The dtypes that NumPy computes as they are, with no widening.
 _NATIVE = [np.dtype(code) for code in "?bBhHiIqQfd"]
 
-# Naming a dtype takes several microseconds, which is more than most calls do.
-kind_of = cache(dtype_kind)
-
 
 def require_kind(kinds: Kinds, first: Array, *others: Array) -> None:
     """Refuse arrays unless all have one dtype, which is of this family."""
-    if kind_of(first.dtype) not in kinds.letters:
+    if dtype_kind(first.dtype) not in kinds.letters:
         raise opcore.OperatorError(f"it takes {kinds.noun}, not {dtype_name(first)}")
     require_dtype(None, first, *others)
 
@@ -104,7 +101,7 @@ def binary(
             return ufunc(a, b, out=out, order="C")
         require_kind(kinds, a, b)
         a, b = contiguous(a), contiguous(b)
-        if on_integers is not None and kind_of(dtype) != "f":
+        if on_integers is not None and dtype_kind(dtype) != "f":
             return on_integers(a, b)
         y = getattr(namespace(a), function)(widened(a), widened(b))
         return y if gives_bool else narrowed(y, a)

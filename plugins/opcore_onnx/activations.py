@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import opcore
-from opcore_numpy.kit import Array, canonical_axis, formulas, namespace
+from opcore_numpy.kit import Array, canonical_axis, dtype_kind, formulas, namespace
 from opcore_onnx._common import FLOAT32, AnyKernel, kernel, narrowed, widened
 from opcore_onnx._common import OPCORE_REQUIRES as OPCORE_REQUIRES
 from opcore_onnx._elementwise import (
@@ -13,7 +13,6 @@ from opcore_onnx._elementwise import (
     NUMBERS,
     SIGNED,
     contiguous,
-    kind_of,
     pointwise,
     require_kind,
     unary,
@@ -44,7 +43,7 @@ def prelu(x: Array, slopes: Array) -> Array:
     """slope * x where x is negative, else x, with broadcasting."""
     require_kind(NUMBERS, x, slopes)
     xp = namespace(x)
-    if kind_of(x.dtype) != "f":
+    if dtype_kind(x.dtype) != "f":
         return xp.where(x < 0, slopes * x, x)
     return narrowed(formulas.prelu(xp, widened(x), widened(slopes)), x)
 
@@ -80,7 +79,7 @@ def thresholded_relu(xp: Any, x: Array, *, alpha: float = 1.0) -> Array:
 @pointwise("Shrink", 9, NUMBERS)
 def shrink(xp: Any, x: Array, *, bias: float = 0.0, lambd: float = 0.5) -> Array:
     """x + bias below -lambd, x - bias above lambd, and 0 between them."""
-    if kind_of(x.dtype) != "f":
+    if dtype_kind(x.dtype) != "f":
         # Large integers would be rounded as floats, so they become those only for a fraction.
         step = int(bias) if bias.is_integer() else bias
         wide = xp.astype(x, xp.int64 if bias.is_integer() else xp.float64)

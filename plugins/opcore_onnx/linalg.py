@@ -56,12 +56,16 @@ def gemm(
     beta: float = 1.0,
     transA: bool = False,
     transB: bool = False,
+    ctx: opcore.Context,
     out: Array | None = None,
 ) -> Array:
     """alpha * a @ b + beta * c, where either factor may first be transposed."""
     _require_numbers(a, b, b if c is None else c)
     if b.ndim != 2:
         raise opcore.OperatorError(f"the second factor must be a matrix, not {list(b.shape)}")
+    if a.ndim == 1 and 0 < ctx.definition.op_version < 29:
+        # Those opsets take only matrices, but ONNX Runtime reads a vector as one.
+        a = a[:, None] if transA else a[None]
     left, right = widened(a), widened(b)
     y = multiplied(left.mT if transA and a.ndim > 1 else left, right.T if transB else right, out)
     y = _scaled(y, alpha)

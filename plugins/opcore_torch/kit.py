@@ -3,5 +3,13 @@
 from opcore_torch._common import OPCORE_REQUIRES, kernel
 from opcore_torch._convolve import convolve, convolve_transposed
 from opcore_torch._products import suits_onednn
+from opcore_torch.cuda._binding import cuda_kernels
 
-__all__ = ["OPCORE_REQUIRES", "convolve", "convolve_transposed", "kernel", "suits_onednn"]
+__all__ = [
+    "OPCORE_REQUIRES",
+    "convolve",
+    "convolve_transposed",
+    "cuda_kernels",
+    "kernel",
+    "suits_onednn",
+]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 import opcore
-from opcore_numpy.kit import Array, dtype_name, fitting, namespace
+from opcore_numpy.kit import Array, dtype_kind, dtype_name, fitting, namespace
 from opcore_numpy.kit.elementwise import truncating_divide
 from opcore_onnx._common import FLOAT32, kernel, narrowed, scalar, widened
 from opcore_onnx._elementwise import (
@@ -16,7 +16,6 @@ from opcore_onnx._elementwise import (
     SIGNED,
     binary,
     extremes,
-    kind_of,
     require_kind,
     unary,
 )
@@ -28,7 +27,7 @@ _LARGEST_FLOAT32 = float(np.finfo(FLOAT32).max)
 def mod(a: Array, b: Array, *, fmod: bool = False) -> Array:
     """The remainder of a / b. It has the sign of b, or with `fmod` that of a."""
     require_kind(NUMBERS, a, b)
-    if kind_of(a.dtype) != "f" and not b.all():
+    if dtype_kind(a.dtype) != "f" and not b.all():
         raise opcore.OperatorError("integer division by zero")
     xp = namespace(a)
     return narrowed((xp.fmod if fmod else xp.remainder)(widened(a), widened(b)), a)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 import opcore
-from opcore_numpy.kit import Array, dtype_name, namespace
+from opcore_numpy.kit import Array, dtype_kind, dtype_name, namespace
 from opcore_numpy.kit.elementwise import evaluate
 from opcore_onnx._common import kernel, narrowed, widened
-from opcore_onnx._elementwise import NUMBERS, Formula, kind_of, require_kind
+from opcore_onnx._elementwise import NUMBERS, Formula, require_kind
 
 
 def _root(xp: Any, x: Array) -> Array:
@@ -40,7 +40,7 @@ def _integer_power(xp: Any, x: Array, exponent: Array) -> Array:
 
 
 def _is_whole(exponent: Array) -> bool:
-    if kind_of(exponent.dtype) != "f":
+    if dtype_kind(exponent.dtype) != "f":
         return True
     return bool(((exponent % 1 == 0) & (abs(exponent) < 2**62)).all())
 
@@ -51,7 +51,7 @@ def power(x: Array, exponent: Array, out: Array | None = None) -> Array:
     require_kind(NUMBERS, x)
     require_kind(NUMBERS, exponent)
     xp, base, exponent = namespace(x), widened(x), widened(exponent)
-    if kind_of(x.dtype) != "f":
+    if dtype_kind(x.dtype) != "f":
         if _is_whole(exponent):
             return narrowed(_integer_power(xp, x, exponent), x)
     elif exponent.size == 1 and (shortcut := _SHORTCUTS.get(exponent.item())):

@@ -16,4 +16,4 @@ OPCORE_REQUIRES = _common.OPCORE_REQUIRES | kit.OPCORE_REQUIRES
 @opcore.hookimpl
 def opcore_passes() -> dict[str, opcore.Pass]:
     # After constant-folding, which makes constants of the filters that a net computes.
-    return {"onnx-images": opcore.Pass(restate, "simplify", 50, operators=("Conv",))}
+    return {"onnx-images": opcore.Pass(restate, "simplify", 50, operators=("ai.onnx/Conv",))}

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from onnx import defs
 
 from opcore import Graph, Node, Pattern, Value
 from opcore_numpy.kit import Array
@@ -156,9 +157,6 @@ def _floats(value: Value | None) -> Array | None:
 
 def _keeps_dtype(node: Node) -> bool:
     """Whether the specification gives the result the type of the first input."""
-    # Nets of the default domain load this pass too, and need not pay for the import.
-    from onnx import defs
-
     kind, version = node.definition.type, node.definition.op_version
     if not defs.has(kind, version):
         return False

@@ -7,9 +7,9 @@ import numpy as np
 
 import opcore
 from opcore.proto import TensorProto, tensor_value
-from opcore_numpy.kit import Array
+from opcore_numpy.kit import Array, dtype_kind
 from opcore_onnx._common import FLOAT32, dtype_of, integers, kernel, scalar
-from opcore_onnx._elementwise import SIGNED, kind_of, require_kind
+from opcore_onnx._elementwise import SIGNED, require_kind
 
 
 @kernel("Constant", 1, thread_safe=True)
@@ -76,7 +76,7 @@ def range_(start: Array, limit: Array, delta: Array, *, stash_type: int = 1) -> 
     first, end, step = scalar("start", start), scalar("limit", limit), scalar("delta", delta)
     if not step or not math.isfinite((end - first) / step):
         raise opcore.OperatorError(f"steps of {step} never lead from {first} to {end}")
-    is_float = kind_of(start.dtype) == "f"
+    is_float = dtype_kind(start.dtype) == "f"
     count = math.ceil((end - first) / step) if is_float else -((first - end) // step)
     # NumPy gives nothing, and no error, for a few counts near 2 ** 63.
     if count > 2**60:

@@ -7,9 +7,9 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 import opcore
-from opcore_numpy.kit import INDICES, Array, formulas
+from opcore_numpy.kit import INDICES, Array, dtype_kind, formulas
 from opcore_onnx._common import FLOAT32, dtype_of, kernel, widened
-from opcore_onnx._elementwise import FLOATS, kind_of, require_kind
+from opcore_onnx._elementwise import FLOATS, require_kind
 
 
 def generator(ctx: opcore.Context, seed: float | None) -> Any:
@@ -22,7 +22,7 @@ def generator(ctx: opcore.Context, seed: float | None) -> Any:
 
 def _float_type(dtype: int | None, default: np.dtype[Any]) -> np.dtype[Any]:
     found = default if dtype is None else dtype_of(dtype)
-    if kind_of(found) != "f":
+    if dtype_kind(found) != "f":
         raise opcore.OperatorError(f"it makes floats, not {found}")
     return found
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
-from opcore_numpy.kit import Array, canonical_axis, namespace
+from opcore_numpy.kit import Array, canonical_axis, dtype_kind, namespace
 from opcore_numpy.kit.elementwise import truncating_divide
 from opcore_onnx._common import AnyKernel, integers, kernel, narrowed, widened
-from opcore_onnx._elementwise import NUMBERS, Kinds, extremes, kind_of, require_kind
+from opcore_onnx._elementwise import NUMBERS, Kinds, extremes, require_kind
 
 Axes: TypeAlias = tuple[int, ...]
 # Takes the namespace, an array and at least one axis. The reduced dimensions keep a size of 1.
@@ -22,7 +22,7 @@ def _count(x: Array, axes: Axes) -> int:
 
 
 def _as_floats(xp: Any, x: Array) -> Array:
-    return x if kind_of(x.dtype) == "f" else xp.astype(x, xp.float64)
+    return x if dtype_kind(x.dtype) == "f" else xp.astype(x, xp.float64)
 
 
 def _sum(xp: Any, x: Array, axes: Axes) -> Array:
@@ -33,7 +33,7 @@ def _sum(xp: Any, x: Array, axes: Axes) -> Array:
 def _mean(xp: Any, x: Array, axes: Axes) -> Array:
     # The mean of nothing is undefined, and ONNX Runtime gives 0.
     total, count = _sum(xp, x, axes), _count(x, axes) or 1
-    if kind_of(x.dtype) == "f":
+    if dtype_kind(x.dtype) == "f":
         return total / count
     return truncating_divide(total, xp.asarray(count, dtype=total.dtype, device=x.device))
 
@@ -41,7 +41,7 @@ def _mean(xp: Any, x: Array, axes: Axes) -> Array:
 def _extreme(xp: Any, x: Array, axes: Axes, *, is_max: bool) -> Array:
     if _count(x, axes):
         return (xp.max if is_max else xp.min)(x, axis=axes, keepdims=True)
-    lowest, highest = (-math.inf, math.inf) if kind_of(x.dtype) == "f" else extremes(x)
+    lowest, highest = (-math.inf, math.inf) if dtype_kind(x.dtype) == "f" else extremes(x)
     return xp.full_like(_sum(xp, x, axes), lowest if is_max else highest, dtype=x.dtype)
 
 

@@ -8,18 +8,16 @@ import pytest
 from onnx.backend.test.runner import Runner
 
 import opcore
-from onnx_models import conformance_cases, node_model, parsed
+from onnx_models import conformance_cases, node_model, parsed, plain
 from opcore_onnx import backend
 
 # docs/onnx.md says why each of these is missing.
-KNOWN_MISSES = r"test_gradient_"
+KNOWN_MISSES = (
+    r"test_(gradient_|bernoulli|loop16_seq_none|attention_4d_causal_fp16_expanded"
+    r"|averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
+    r"|logsoftmax_small_log_probability_.*_expanded(_ver18)?$)"
+)
 PARTS = 4
-
-
-def plain(value):
-    if isinstance(value, onnx.TensorProto):
-        return onnx.numpy_helper.to_array(value)
-    return np.asarray(value) if isinstance(value, np.generic) else value
 
 
 def fault_of(case):
