@@ -6,9 +6,23 @@ from onnx import helper, numpy_helper
 
 from onnx_models import ORACLE_IR, by_onnx_runtime, node_model
 
-UNARY = "Relu Sigmoid Tanh Neg Abs Erf Softplus Elu HardSigmoid LeakyRelu Sin Gelu Identity".split()
+UNARY = [
+    "Relu",
+    "Sigmoid",
+    "Tanh",
+    "Neg",
+    "Abs",
+    "Erf",
+    "Softplus",
+    "Elu",
+    "HardSigmoid",
+    "LeakyRelu",
+    "Sin",
+    "Gelu",
+    "Identity",
+]
 BINARY = ["Add", "Sub", "Mul", "Max", "Min", "Sum", "Mean", "PRelu"]
-REDUCTIONS = "Sum Mean Max Min L2 LogSumExp".split()
+REDUCTIONS = ["Sum", "Mean", "Max", "Min", "L2", "LogSumExp"]
 
 
 class RandomGraph:
@@ -17,7 +31,9 @@ class RandomGraph:
     def __init__(self, seed):
         self.rng = rng = np.random.default_rng(seed)
         self.opset = int(rng.choice([9, 11, 13, 17, 18, 21]))
-        self.feed = {f"x{i}": self.floats(*rng.integers(1, 7, rank)) for i, rank in enumerate((4, 3, 2))}
+        self.feed = {
+            f"x{i}": self.floats(*rng.integers(1, 7, rank)) for i, rank in enumerate((4, 3, 2))
+        }
         self.values, self.constants, self.nodes = dict(self.feed), {}, []
         makers = [getattr(self, name) for name in dir(self) if name.startswith("add_")]
         while len(self.nodes) < 25:
@@ -154,5 +170,7 @@ class RandomGraph:
 
         if is_up := self.node("Greater", self.node("ReduceMax", x, keepdims=0), np.float32(0.987)):
             branches = {"then_branch": branch("Neg"), "else_branch": branch("Abs")}
-            self.nodes.append(helper.make_node("If", [is_up], [y := f"v{len(self.values)}"], **branches))
+            self.nodes.append(
+                helper.make_node("If", [is_up], [y := f"v{len(self.values)}"], **branches)
+            )
             self.values[y] = -self.values[x] if self.values[is_up] else abs(self.values[x])

@@ -1,4 +1,7 @@
-"""Threads and tasks call models at once, with planted failures. tools/soak_serving.py runs it for long."""
+"""Threads and tasks call models at once, with planted failures.
+
+tools/soak_serving.py runs it for long.
+"""
 
 import asyncio
 import collections

@@ -30,6 +30,8 @@ PACKAGES = (
     "opcore.training",
     "opcore.pipeline",
     "opcore_numpy.kit",
+    "opcore_onnx.backend",
+    "opcore_torch.kit",
 )
 _SPECIAL = ("__init__", "__call__", "__enter__", "__await__", "__getitem__", "__iter__", "__len__")
 

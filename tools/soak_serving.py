@@ -25,7 +25,7 @@ def main(calls: int = 100_000, seed: int = 0) -> None:
     for number in range(_ROUNDS):
         for soak in soaks:
             soak.run(calls // (_ROUNDS * len(soaks)), seed * _ROUNDS + number)
-        outcomes = sum((soak.outcomes for soak in soaks), Counter())
+        outcomes: Counter[str] = sum((soak.outcomes for soak in soaks), Counter())
         print(
             f"{outcomes.total()} calls in {time.monotonic() - started:.0f} s; "
             f"{resident_mebibytes():.0f} MiB, {threading.active_count()} threads",

@@ -4,11 +4,16 @@ from typing import Any
 
 import opcore
 
-_OPTIONS: opcore.KernelOptions = {"outputs": (1, None), "thread_safe": True}
 
-
-@opcore.op("Model", engine="COMPUTING", blocks=False, multithreaded=True, **_OPTIONS)
-@opcore.op("Model", **_OPTIONS)
+@opcore.op(
+    "Model",
+    engine="COMPUTING",
+    blocks=False,
+    multithreaded=True,
+    outputs=(1, None),
+    thread_safe=True,
+)
+@opcore.op("Model", outputs=(1, None), thread_safe=True)
 class Model:
     """Run a model that this process has loaded. `Model.add_to` makes this operator."""
 
@@ -19,7 +24,7 @@ class Model:
         return self._part(*inputs)
 
 
-@opcore.op("Model", engine="AWAITING", **_OPTIONS)
+@opcore.op("Model", engine="AWAITING", outputs=(1, None), thread_safe=True)
 class AwaitedModel:
     """The same for a model that has asynchronous operators, or a queue of its own."""
 

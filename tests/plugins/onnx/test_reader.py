@@ -118,8 +118,8 @@ def test_a_sparse_initializer_is_made_dense(indices):
 
 
 def test_sequences_optionals_and_text_are_plain_python():
-    text = """g (seq(string[n]) s, optional(float[1]) o) => (seq(string[n]) t, optional(float[1]) p) {
-        t = Identity(s) p = Identity(o) }"""
+    text = """g (seq(string[n]) s, optional(float[1]) o)
+        => (seq(string[n]) t, optional(float[1]) p) { t = Identity(s) p = Identity(o) }"""
     model = opcore.load(parsed(text))
     assert [*map(str, model.input_types.values())] == ["list of string[n]", "float32[1] or None"]
     results = model(s=[["né", "a\0"], np.array(["b"])], o=None)
@@ -146,7 +146,7 @@ FUNCTIONS = """
     maybe <slope> (a, b, unused) => (y) {
         x = Neg(a)
         y = If(b) <
-            then_branch = t () => (float[2] z) { z, ignored = local.leak<alpha: float = @slope>(x) },
+            then_branch = t () => (float[2] z) { z, no = local.leak<alpha: float = @slope>(x) },
             else_branch = e () => (float[2] z) { z = Identity(x) }
         >
     }
