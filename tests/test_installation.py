@@ -1,6 +1,7 @@
 """The packages, installed with pip into clean environments that have no network."""
 
 import importlib.metadata
+import re
 import shutil
 import subprocess
 import sys
@@ -91,7 +92,8 @@ def test_the_wheel_has_manifests_types_and_the_licence_but_no_tests(clean):
     assert packages == {"opcore", *(each.name for each in ROOT.glob("plugins/opcore_*"))}
     assert {f"{package}/py.typed" for package in packages} <= set(names)
     manifests = ROOT.glob("plugins/opcore_*/**/*opcore.json")
-    assert {name for name in names if name.endswith("opcore.json")} == {
+    assert "opcore/models/caffe2_files.opcore.json" in names
+    assert {name for name in names if re.match(r"opcore_.*opcore\.json", name)} == {
         each.relative_to(ROOT / "plugins").as_posix() for each in manifests
     }
     assert any(name.endswith("/licenses/LICENSE") for name in names)

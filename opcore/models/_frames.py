@@ -28,7 +28,6 @@ class ModelFrame:
         self.net = net
         # These are set together, with the program last.
         self.outputs: list[Blob] = []
-        self.to_clear: list[Blob] = []
         self.program: Program | None = None
 
 
@@ -98,8 +97,6 @@ class Frames:
             frame = self._frames.get(number) or self._current(number)
             self._interface.feed(inputs, frame.workspace)
             self._current(number)
-        for blob in frame.to_clear:
-            blob.clear()
         return frame
 
     def results(self, frame: ModelFrame) -> dict[str, Any]:
@@ -167,7 +164,7 @@ class Frames:
         elif frame.program or program is not self.as_written:
             frame.net.replace_program(program, workspace)
         blobs, kept = frame.net.executor.frame.blobs, {*self.state, *self._interface.feedable}
-        frame.to_clear = [blobs[name] for name in may_go_unwritten(program) - kept if name in blobs]
+        frame.net.to_clear = [blobs[n] for n in may_go_unwritten(program) - kept if n in blobs]
         frame.outputs = [workspace.create_blob(name) for name in self._interface.outputs]
         frame.program = program
         return frame

@@ -117,7 +117,8 @@ def test_a_stale_manifest_names_the_domain_and_version(site):
         ({"name": "Warp"}, "no operator 'Warp'. It exists in the domain 'acme'."),
         (
             {"name": "Relu", "domain": "acme"},
-            "no operator 'Relu' in the domain 'acme'. It exists in the default domain.",
+            "no operator 'Relu' in the domain 'acme'. "
+            "It exists in the default domain and in the domain 'ai.onnx'.",
         ),
         (
             {"name": "Wrap", "domain": "acme"},

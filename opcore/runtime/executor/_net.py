@@ -17,6 +17,7 @@ from opcore.proto import NetDef
 from opcore.runtime.binding._frame import Calls, Frame, Host
 from opcore.runtime.binding._state import RunState, running
 from opcore.runtime.concurrency._background import BackgroundRuns
+from opcore.runtime.blobs._blob import Blob
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.concurrency._events import Event
 from opcore.runtime.concurrency._handle import RunHandle
@@ -61,6 +62,8 @@ class CompiledNet(Supervised):
         self.reports: list[Report] = []
         self.hot_reports: list[Report] = []
         self.profiler: Profiler | None = None
+        self.to_clear: Sequence[Blob] = ()
+        """Internal: the blobs to empty before each run, once hot passes have seen their types."""
         registry = workspace.registry
         try:
             self.type, self.options = _options_within(workspace, net, keywords)
@@ -170,7 +173,7 @@ class CompiledNet(Supervised):
         try:
             running.add(self.state)
             tell(executor.observers, "run_started", self.name)
-            self._count_run()
+            self._before_run()
             self._detached = run = executor.detached_run(token, finish, on_idle)
         except BaseException as error:
             token.cancel(error)
@@ -329,15 +332,15 @@ class CompiledNet(Supervised):
                 pass
 
     def _run_once(self, token: Cancellation) -> None:
-        self.runs_until_hot -= 1
-        if not self.runs_until_hot:
-            self._apply_hot_passes()
+        self._before_run()
         self.executor.run(token)
 
-    def _count_run(self) -> None:
+    def _before_run(self) -> None:
         self.runs_until_hot -= 1
         if not self.runs_until_hot:
             self._apply_hot_passes()
+        for blob in self.to_clear:
+            blob.clear()
 
     def _apply_hot_passes(self) -> None:
         # Loading a pass can take a second, which a run with a timeout may not have.
@@ -353,7 +356,7 @@ class CompiledNet(Supervised):
         observers = self.executor.observers
         try:
             tell(observers, "run_started", self.name)
-            self.executor.run(token)
+            self._run_once(token)
         except BaseException as error:
             token.cancel(error)
         tell(observers, "run_finished", self.name, token.reason)

@@ -18,7 +18,7 @@ LEFT_OUT = r"bernoulli|_gradient_|uint(16|32|64)|bitwise_not_3d|mod_fmod_0_signe
 def test_each_operator_gives_the_same_on_a_gpu():
     cases = [case for case in conformance_cases() if "_expanded" not in case.name]
     faults, compared = {}, 0
-    with simulated_gpus(1, max_delay=0):
+    with simulated_gpus(1, max_delay=0), np.errstate(invalid="ignore"):
         for case in cases:
             if re.search(LEFT_OUT, case.name):
                 continue

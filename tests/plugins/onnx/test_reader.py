@@ -164,11 +164,12 @@ def test_a_function_keeps_the_meaning_of_its_own_opset():
     assert opcore.load(parsed(text, 17, local=1))(x=[[[0, 0], [0, 0]]])["y"].max() == 0.25
 
 
-def test_an_operator_without_a_kernel_is_expanded_from_its_standard_function(monkeypatch):
-    monkeypatch.setenv("OPCORE_DISABLE_LIBRARIES", "onnx-activations")
+def test_an_operator_without_a_kernel_is_expanded_from_its_standard_function():
     text = """g (float[2, 2] x) => (float[2, 2] y) { a = Neg(x) b = local.f(a) y = Elu(b) }
         <domain: "local", opset_import: ["": 21]> f (x) => (y) { e = Exp(x) y = LogSoftmax(e) }"""
-    with opcore.Registry().as_default():
+    with opcore.Registry(discover=False).as_default() as registry:
+        for name in ("reader", "arithmetic", "casts", "fills", "logic", "maths", "reductions"):
+            registry.register(f"opcore_onnx.{name}")
         assert "Softmax" not in operator_types(opcore.load(parsed(text, local=1)))
         assert_agrees(parsed(text, local=1), {"x": X})
 
