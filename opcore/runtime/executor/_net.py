@@ -16,8 +16,8 @@ from opcore.compiler._program import Program, resolve
 from opcore.proto import NetDef
 from opcore.runtime.binding._frame import Calls, Frame, Host
 from opcore.runtime.binding._state import RunState, running
-from opcore.runtime.concurrency._background import BackgroundRuns
 from opcore.runtime.blobs._blob import Blob
+from opcore.runtime.concurrency._background import BackgroundRuns
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.concurrency._events import Event
 from opcore.runtime.concurrency._handle import RunHandle
