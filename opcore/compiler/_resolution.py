@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 from opcore._errors import LibraryLoadError, NetError, did_you_mean
 from opcore.compiler._options import ExecutorOptions
 from opcore.devices._devices import CPU, Device, DeviceBackend, backend_of, device_of
-from opcore.devices._host_copies import HostCopies
 from opcore.graph._uses import device_option_of
 from opcore.proto import DeviceOption, NetDef, OperatorDef
 from opcore.registry._kernel import Kernel
@@ -37,6 +36,8 @@ class Placement:
     multithreaded: bool
     takes_context: bool
     takes_out: bool
+    # Whether it is the CPU's kernel, which may stand in for one that its device lacks.
+    on_host: bool
 
 
 class Resolver:
@@ -84,13 +85,12 @@ class Resolver:
         if not self._falls_back(request):
             yield from self._native_candidates(request)
             return
-        backend = backend_of(device, self.registry)
         for placement in self._native_candidates(on_cpu(request)):
-            self.registry.warn_once(
-                f"{name} has no kernel for {device.type}, so it runs on the CPU, with copies"
-            )
-            copies = HostCopies(backend, placement.arrays)
-            yield dataclasses.replace(placement, device=device, arrays=copies)
+            if not _suits_any_device(placement.kernel):
+                self.registry.warn_once(
+                    f"{name} has no kernel for {device.type}, so it runs on the CPU, with copies"
+                )
+            yield dataclasses.replace(placement, device=device)
 
     def engines(self, request: Request) -> list[str]:
         """The engines to try in turn, whether or not they have the operator. This loads nothing."""
@@ -120,7 +120,9 @@ class Resolver:
         backend = backend_of(device, self.registry)
         if self._offers(request) or not self._offers(on_cpu(request)):
             return False
-        return bool(getattr(backend, "falls_back_to_host", False))
+        if getattr(backend, "falls_back_to_host", False):
+            return True
+        return _suits_any_device(next(self._native_candidates(on_cpu(request))).kernel)
 
     def _native_candidates(self, request: Request) -> Iterator[Placement]:
         name, domain, version, asked, device = request
@@ -172,7 +174,14 @@ class Resolver:
             or "ctx" in signature.call_services
             or hasattr(kernel.function, "__aenter__"),
             takes_out="out" in signature.call_services,
+            on_host=on_host,
         )
+
+
+def _suits_any_device(kernel: Kernel[..., Any]) -> bool:
+    """Whether a device would gain nothing from a kernel of its own."""
+    passes_on = kernel.aliases or (kernel.inputs_anywhere and not kernel.portable)
+    return bool(kernel.host_inputs is True or kernel.host_outputs or passes_on)
 
 
 def on_cpu(request: Request) -> Request:

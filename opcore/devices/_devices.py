@@ -1,6 +1,7 @@
 """The interface that a device's plugin fills in. The scheduler knows nothing else of a device."""
 
 import contextlib
+import re
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from opcore._errors import NetError
@@ -49,7 +50,17 @@ class Stream(Protocol):
 
 
 class DeviceBackend(Protocol):
-    """With a true attribute `falls_back_to_host`, an operator that has no kernel uses the CPU's."""
+    """Supplies streams and copies. The core decides when to copy and when to wait.
+
+    These members are optional:
+
+    - `falls_back_to_host`: if true, an operator that has no kernel here uses the CPU's.
+    - `device_id_of(value)`: which device holds it. Without this, any device may read any value.
+    - `queue_to_device(value, device_id)`: a copy of a host array, or of a value on another of
+      these devices, queued on the active stream. The array may change as soon as this returns.
+    - `queue_to_host(value)`: for a value on the active stream's device, an array that is filled
+      once that stream has got this far.
+    """
 
     # The number that stands for this device in `DeviceOption.device_type`.
     device_type: int
@@ -119,7 +130,23 @@ def backend_of(device: Device, registry: Registry) -> DeviceBackend:
         raise NetError(
             f"there is no device {device}: the number of {device.type} devices is {count}"
         )
+    _note_use(backend, registry)
     return backend
+
+
+def _note_use(backend: DeviceBackend, registry: Registry) -> None:
+    if not any(backend is each for each in registry.backends_in_use):
+        registry.backends_in_use.append(backend)
+
+
+def device_named(name: str, registry: Registry) -> tuple[int, int]:
+    """The device type and the id of a name such as "cuda:1"."""
+    if not (parts := re.fullmatch(r"(\w+)(?::([0-9]{1,4}))?", str(name))):
+        raise NetError(f"a device is named like 'cpu', 'cuda' or 'cuda:1', not {name!r}")
+    kind, number = parts.groups("0")
+    if kind == "cpu":
+        return caffe2_pb2.PROTO_CPU, 0
+    return registry.get("device", kind).device_type, int(number)
 
 
 def backend_owning(value: object, registry: Registry) -> DeviceBackend | None:
@@ -128,5 +155,6 @@ def backend_owning(value: object, registry: Registry) -> DeviceBackend | None:
         for key, backend in library.contents.things.items() if library.contents else ():
             if key[0] == "device" and backend.owns(value):
                 owner: DeviceBackend = backend
+                _note_use(owner, registry)
                 return owner
     return None

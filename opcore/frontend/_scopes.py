@@ -5,7 +5,9 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from opcore._errors import NetError
+from opcore.devices._devices import device_named
 from opcore.proto import caffe2_pb2
+from opcore.registry._registry import default_registry
 
 
 class _Scopes(threading.local):
@@ -67,13 +69,20 @@ def DeviceScope(
 
 
 def DeviceOption(
-    device_type: int,
+    device_type: int | str,
     device_id: int = 0,
     random_seed: int | None = None,
     node_name: str | None = None,
     numa_node_id: int | None = None,
     extra_info: Sequence[str] | None = None,
 ) -> caffe2_pb2.DeviceOption:
+    """The device type is its number, or a name such as "cuda" or, with the id, "cuda:1"."""
+    if isinstance(device_type, str):
+        name = device_type
+        device_type, named_id = device_named(name, default_registry())
+        if ":" in name and device_id not in (0, named_id):
+            raise NetError(f"the device is named {name!r}, but its id is given as {device_id}")
+        device_id = device_id or named_id
     return caffe2_pb2.DeviceOption(
         device_type=device_type,
         device_id=device_id,

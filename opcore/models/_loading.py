@@ -5,16 +5,14 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from opcore._errors import NetError, OpcoreWarning, UnknownOperatorError, did_you_mean
 from opcore.graph._uses import all_operators
 from opcore.models._contents import ModelContents
 from opcore.models._files import find_parts
 from opcore.models._model import Model
-from opcore.models._moving import device_option_named, moved
+from opcore.models._moving import moved, store_weights
 from opcore.models._reading import Source
-from opcore.proto import DeviceOption, NetDef
+from opcore.proto import NetDef
 from opcore.registry._registry import Registry
 from opcore.runtime._workspace import Workspace
 from opcore.runtime.blobs._blob import describe
@@ -55,26 +53,18 @@ def load(
     if (definition := contents.net) is None:
         hint = "Give the net too, as in opcore.load(net, weights)."
         raise NetError("there are only weights to load, and no net", hint=hint)
-    place = device_option_named(device) if device else definition.device_option
-    _store(contents.weights, workspace, place)
+    definition = moved(definition, device)
+    store_weights(contents.weights, workspace, definition)
     if isinstance(second, NetDef):
         workspace.run(moved(second, device), timeout=timeout)
     elif second is not None:
         weights = load_blobs(second) if isinstance(second, Database) else second.weights
-        _store(_replacements(weights, contents), workspace, place)
+        store_weights(_replacements(weights, contents), workspace, definition)
     try:
-        return Model(moved(definition, device), workspace, options, named, timeout, contents)
+        return Model(definition, workspace, options, named, timeout, contents)
     except UnknownOperatorError as error:
         error.hint += _all_lacking(definition, workspace.registry, error.hint)
         raise
-
-
-def _store(weights: Mapping[str, Any], workspace: Workspace, place: DeviceOption) -> None:
-    for name, value in weights.items():
-        blob = workspace.create_blob(name)
-        blob.value = value
-        if place.device_type and isinstance(value, np.ndarray) and value.dtype != object:
-            blob.feed(value, place)
 
 
 def _replacements(weights: Mapping[str, Any], contents: ModelContents) -> Mapping[str, Any]:

@@ -48,6 +48,7 @@ class KernelOptions(TypedDict, total=False):
     portable: bool
     host_inputs: Sequence[int] | bool
     host_outputs: bool
+    inputs_anywhere: Sequence[int] | bool
     thread_safe: bool
     scope: ScopeRule | None
     reaches_workspace: bool | Callable[[Any], bool]
@@ -87,6 +88,7 @@ class Kernel(Generic[P, R]):
     portable: bool = False
     host_inputs: Sequence[int] | bool = ()
     host_outputs: bool = False
+    inputs_anywhere: Sequence[int] | bool = ()
     thread_safe: bool = False
     scope: ScopeRule | None = None
     reaches_workspace: bool | Callable[[Any], bool] = False
@@ -150,7 +152,7 @@ _TRAITS: list[tuple[str, str, Callable[[Any], bool]]] = [
     ("shape scope", "a function or None", lambda v: v is None or callable(v)),
     ("sized_by", "positions of inputs, such as (1,)", _are_positions),
     (
-        "host_inputs",
+        "host_inputs inputs_anywhere",
         "positions of inputs, or a bool",
         lambda v: type(v) is bool or _are_positions(v),
     ),

@@ -50,6 +50,8 @@ class Registry:
         self._warned: dict[str, object] = {}
         # Engines to try after an operator's own, by device type and operator type ("" for all).
         self._preferred: dict[tuple[int, str], Sequence[str]] = {(1, ""): ["CUDNN"]}
+        self.backends_in_use: list[Any] = []
+        """Internal: the backends that may have made values. While it is empty, nothing travels."""
 
     def register(self, source: LibrarySource) -> None:
         """Remember a module, file, package folder, entry point or native library."""

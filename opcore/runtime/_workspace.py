@@ -14,7 +14,8 @@ from opcore._limits import NET_DEPTH
 from opcore._weak import WeakBag
 from opcore.compiler._arguments import parse_arguments
 from opcore.compiler._program import Program
-from opcore.devices._devices import Device
+from opcore.devices._devices import Device, Stream
+from opcore.devices._moving import current_stream
 from opcore.proto import NetDef, OperatorDef, PlanDef
 from opcore.registry._kernel import Kernel
 from opcore.registry._registry import Registry
@@ -223,6 +224,12 @@ class Context:
     def cancellation(self) -> Cancellation:
         """The token of the run that is under way."""
         return self._current.token
+
+    @property
+    def stream(self) -> Stream | None:
+        """The stream on which this call queues its work. None on the host, and if asynchronous."""
+        launch = current_stream.get()
+        return launch[1] if launch else None
 
     def create_net(self, net: NetDef, workspace: Workspace | None = None) -> CompiledNet:
         """A net of the operator's own. Run by the kernel, it is cancelled with the outer run."""

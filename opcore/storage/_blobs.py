@@ -63,7 +63,9 @@ def encode(
     step = chunk_size if chunk_size > 0 else size or 1
     starts = range(0, size or 1, step)
     device = DeviceOption(device_type=backend.device_type if backend else 0)
-    if backend and isinstance(index := getattr(getattr(value, "device", None), "index", None), int):
+    if device_id_of := getattr(backend, "device_id_of", None):
+        device.device_id = device_id_of(value)
+    elif backend and isinstance(index := getattr(getattr(value, "device", None), "index", 0), int):
         device.device_id = index
 
     def chunks() -> Iterator[bytes]:

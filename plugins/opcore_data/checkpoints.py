@@ -62,6 +62,10 @@ class _Saver:
             raise opcore.OperatorError(f"its options cannot be read: {error}") from None
 
     def save(self, path: str, values: Sequence[Any]) -> None:
+        # The values come from wherever they lie, since the file records that. Whatever device is
+        # still writing one, this stream has been told to wait for it.
+        if stream := self._ctx.stream:
+            stream.record().synchronize()
         save_blobs(
             _database(self._ctx, path, self._db_type, self._is_absolute),
             dict(zip(self._names, values, strict=True)),
@@ -70,7 +74,7 @@ class _Saver:
         )
 
 
-@opcore.op("Save", devices=DEVICES)
+@opcore.op("Save", devices=DEVICES, inputs_anywhere=True)
 class Save:
     """Replace the database `db` with the inputs. If that fails, the old one stays whole."""
 
@@ -83,7 +87,7 @@ class Save:
         self._saver.save(self._path, [first, *others])
 
 
-@opcore.op("Checkpoint", devices=DEVICES)
+@opcore.op("Checkpoint", devices=DEVICES, host_inputs=(0,), inputs_anywhere=True)
 class Checkpoint:
     """Save the inputs when the first is a multiple of `every`, to a `db` such as "run_%06d"."""
 
@@ -102,7 +106,7 @@ class Checkpoint:
 
     def __call__(self, iteration: object, *others: object) -> None:
         if not isinstance(iteration, np.ndarray) or iteration.dtype != np.int64:
-            raise opcore.OperatorError("the first input must be an int64 iteration on the CPU")
+            raise opcore.OperatorError("the first input must be an int64 iteration")
         if not iteration.size:
             raise opcore.OperatorError("the iteration is empty")
         number = int(iteration.flat[0])

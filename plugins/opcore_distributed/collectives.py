@@ -29,6 +29,8 @@ def _kernel(
         kernel: Any = function
         for engine, devices in ("NCCL", ("cuda",)), ("GLOO", DEVICES), ("", DEVICES):
             key: opcore.KernelOptions = {"engine": engine, "devices": devices, "blocks": False}
+            # One operator joins the tensors of several GPUs, and leaves each where it was.
+            key["inputs_anywhere"] = True
             kernel = opcore.op(name, **(options | key))(kernel)
         return kernel  # type: ignore[no-any-return]
 

@@ -15,7 +15,7 @@ def _is_true(condition: object) -> bool:
     return bool(condition.item())
 
 
-@opcore.op("If", outputs=(0, None), inplace=True)
+@opcore.op("If", outputs=(0, None), inplace=True, host_inputs=(0,), inputs_anywhere=True)
 class If:
     """Run then_net if the first input is true, and else_net if not, in this workspace."""
 
@@ -31,7 +31,7 @@ class If:
             self._run(branch)
 
 
-@opcore.op("While", outputs=(0, None), inplace=True)
+@opcore.op("While", outputs=(0, None), inplace=True, inputs_anywhere=True)
 class While:
     """Run cond_net, then loop_net if the first input is true, and so on until it is false."""
 
@@ -85,7 +85,7 @@ def _do_scope(definition: OperatorDef) -> dict[str, str]:
     return {name: outer[i] for name, i in zip(inner, indices, strict=False) if i in outer}
 
 
-@opcore.op("Do", outputs=(1, None), inplace=True, scope=_do_scope)
+@opcore.op("Do", outputs=(1, None), inplace=True, scope=_do_scope, inputs_anywhere=True)
 class Do:
     """Run a net in a workspace of its own, where only the bound blobs are visible."""
 
@@ -136,8 +136,9 @@ class Do:
     def _saved(self) -> dict[str, opcore.Blob]:
         saved = {name: _holding(name, blob.value) for name, blob in self._locals.items()}
         for name, blob in self._bound.items():
-            is_copied = self._copies and isinstance(blob.value, np.ndarray)
-            saved[name] = _holding(name, blob.fetch()) if is_copied else blob
+            # Fetching copies a tensor, wherever it lies, and nothing else.
+            value = blob.fetch() if self._copies and not blob.is_empty else blob.value
+            saved[name] = blob if value is blob.value else _holding(name, value)
         return saved
 
 

@@ -19,11 +19,19 @@ class _Tensor:
     def __init__(self, blob: opcore.Blob) -> None:
         self.name = blob.name
         self._blob = blob
+        # During a call, the host's copy of an input that lies on a device.
+        self.on_host: NDArray[Any] | None = None
 
     @property
     def data(self) -> NDArray[Any]:
         """The blob's own array: writing to it changes the blob."""
         value = self._blob.value
+        if not isinstance(value, np.ndarray) and not self._blob.is_empty:
+            if self.on_host is not None:
+                return self.on_host
+            # An output that an earlier operator left on a device.
+            if isinstance(value := self._blob.fetch(), np.ndarray):
+                self._blob.value = value
         return value if isinstance(value, np.ndarray) else np.empty(0, np.float32)
 
     @property
@@ -90,11 +98,17 @@ class Python:
         self._outputs = [_Tensor(blobs[name]) for name in ctx.definition.output]
         self._workspace = (ctx.workspace,) if pass_workspace else ()
 
-    def __call__(self, *inputs: object) -> None:
+    def __call__(self, *inputs: Any) -> None:
         for tensor, value in zip(self._inputs, inputs, strict=True):
             if not isinstance(value, np.ndarray):
                 raise opcore.OperatorError(
                     f"input {tensor.name!r} is not a tensor",
                     hint="With pass_workspace=True the function can read any blob.",
                 )
-        self._function(self._inputs.copy(), self._outputs.copy(), *self._workspace)
+        try:
+            for tensor, value in zip(self._inputs, inputs, strict=True):
+                tensor.on_host = value
+            self._function(self._inputs.copy(), self._outputs.copy(), *self._workspace)
+        finally:
+            for tensor in self._inputs:
+                tensor.on_host = None

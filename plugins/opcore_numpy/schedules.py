@@ -53,7 +53,7 @@ def iterate(iteration: Array | None = None, *, ctx: opcore.Context) -> Array:
     """Add 1 to an int64 counter. With no input, the output is the counter and starts from 0."""
     if iteration is None:
         blob = ctx.workspace.blobs[ctx.definition.output[0]]
-        iteration = np.zeros(1, np.int64) if blob.is_empty else blob.value
+        iteration = np.zeros(1, np.int64) if blob.is_empty else blob.fetch()
     return _advance(iteration)
 
 

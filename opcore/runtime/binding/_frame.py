@@ -1,8 +1,10 @@
 """A frame: a program bound to blobs and to instances of its kernels, for one run at a time."""
 
+import copy
 import dataclasses
-from collections.abc import Callable, Hashable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from opcore._errors import (
     MissingBlobError,
@@ -14,7 +16,8 @@ from opcore._errors import (
 from opcore.compiler._instructions import Instruction
 from opcore.compiler._locations import attach
 from opcore.compiler._program import Program
-from opcore.devices._devices import Device
+from opcore.compiler._resolution import Placement
+from opcore.devices._devices import CPU, Device
 from opcore.graph._uses import device_option_of, inner_nets
 from opcore.proto import OperatorDef
 from opcore.runtime.binding._async_thunks import bind_async
@@ -25,6 +28,9 @@ from opcore.runtime.binding._thunks import Binding, Thunk, bind
 from opcore.runtime.blobs._blob import Blob, describe
 from opcore.runtime.blobs._namespace import Namespace
 from opcore.runtime.blobs._tracking import make_aliases, memory_of, peek
+
+if TYPE_CHECKING:
+    from opcore.runtime.binding._transfers import SharedCopy
 
 Calls: TypeAlias = dict[Hashable, Callable[..., Any]]
 
@@ -61,9 +67,54 @@ class Frame:
         for name, value in program.constants.items():
             self.blobs[name].value = value
         self.thunks: list[Thunk] = []
+        self.calls: list[Callable[..., Any]] = []
+        # By instruction, the inputs that may have to travel; and the copies that a run shares.
+        self.transferring: dict[int, Sequence[Blob]] = {}
+        self.copies: dict[Hashable, SharedCopy] = {}
+        self.has_transfers = False
         # The calls of the kernels that may have state.
         self.stateful: Calls = dict(predecessor.stateful) if predecessor else {}
         _Binder(self, host).bind_all()
+
+    def with_transfers(self) -> "Frame":
+        """The same blobs and kernels, for when a value may lie on a device."""
+        # A process that uses no device needs none of these modules.
+        from opcore.compiler._transfers import place_transfers
+        from opcore.runtime.binding._transfers import Transferring, unless_on_host
+
+        frame, program = copy.copy(self), self.program
+        placed, registry = place_transfers(program), program.resolver.registry
+        frame.thunks, frame.copies = self.thunks.copy(), {}
+        frame.transferring, frame.has_transfers = {}, True
+        for index, transfers in placed.items():
+            instruction = program.instructions[index]
+            placement = instruction.placement
+            inputs = [self.blobs[name] if name else _omitted() for name in instruction.inputs]
+            outputs = [self.blobs[name] if name else Blob(name) for name in instruction.outputs]
+            seen = dataclasses.replace(placement, device=CPU) if placement.on_host else placement
+            bind_to = partial(_thunk, self.calls[index], seen, self.state)
+            thunk = self.then_freeing(
+                index,
+                Transferring(
+                    placement, transfers, inputs, outputs, bind_to, frame.copies, registry
+                ),
+            )
+            frame.transferring[index] = watched = [inputs[t.position] for t in transfers.inputs]
+            if placement.device.type == "cpu":
+                thunk = unless_on_host(watched, thunk, self.thunks[index])
+            frame.thunks[index] = thunk
+        return frame
+
+    def forget_copies(self) -> None:
+        """After a run, in which a failure or a fusion may have left some readers out."""
+        for each in self.copies.values():
+            each.forget()
+
+    def then_freeing(self, index: int, thunk: Thunk) -> Thunk:
+        """An instruction's thunk, followed by its part of the memory plan."""
+        names = self.program.frees.get(index, ())
+        blobs = [self.blobs[name] for name in names if name in self.blobs]
+        return freeing(thunk, blobs, self.program.free_from_bytes) if blobs else thunk
 
     def memory_of(self, name: str) -> Hashable:
         """Equal for names whose blobs are one, or may share memory."""
@@ -121,9 +172,8 @@ class _Binder:
                     self._host.remove_blob(blob.name)
             raise
         thunks = self._frame.thunks
-        for index, names in program.frees.items():
-            blobs = [self._blobs[name] for name in names if name in self._blobs]
-            thunks[index] = freeing(thunks[index], blobs, program.free_from_bytes)
+        for index in program.frees:
+            thunks[index] = self._frame.then_freeing(index, thunks[index])
         self._frame.program = dataclasses.replace(program, instructions=tuple(bound))
 
     def _bind(self, instruction: Instruction) -> Instruction:
@@ -140,14 +190,8 @@ class _Binder:
         for i, o in kernel.aliases.items() if kernel.aliases else ():
             if i < len(inputs) and o < len(outputs):
                 make_aliases(inputs[i], outputs[o])
-        if placement.is_async:
-            binding = Binding(placement, inputs, outputs)
-            thunk = bind_async(call, kernel.signature.is_coroutine, binding, state)
-        else:
-            thunk = bind(call, placement, inputs, outputs)
-        if changed := changed_in_place(placement, inputs, outputs):
-            thunk = unsharing(thunk, changed, state)
-        self._frame.thunks.append(thunk)
+        self._frame.thunks.append(_thunk(call, placement, state, inputs, outputs))
+        self._frame.calls.append(call)
         return instruction
 
     def _next_engine(
@@ -187,9 +231,7 @@ class _Binder:
 
     def _input(self, name: str) -> Blob:
         if not name:
-            omitted = Blob(name)
-            omitted.value = None
-            return omitted
+            return _omitted()
         blob = self._host.find_blob(name)
         if blob is None:
             raise MissingBlobError(
@@ -228,6 +270,28 @@ class _Binder:
                     where=f"net {net.name!r}",
                     hint=did_you_mean(name, written),
                 )
+
+
+def _thunk(
+    call: Callable[..., Any],
+    placement: Placement,
+    state: RunState,
+    inputs: Sequence[Blob],
+    outputs: Sequence[Blob],
+) -> Thunk:
+    if placement.is_async:
+        binding = Binding(placement, inputs, outputs)
+        thunk = bind_async(call, placement.kernel.signature.is_coroutine, binding, state)
+    else:
+        thunk = bind(call, placement, inputs, outputs)
+    changed = changed_in_place(placement, inputs, outputs)
+    return unsharing(thunk, changed, state) if changed else thunk
+
+
+def _omitted() -> Blob:
+    omitted = Blob("")
+    omitted.value = None
+    return omitted
 
 
 def _is_shareable(instruction: Instruction) -> bool:

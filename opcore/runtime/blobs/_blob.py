@@ -7,6 +7,7 @@ from google.protobuf.message import Message
 
 from opcore._errors import MissingBlobError, OpcoreError
 from opcore.devices._devices import backend_of, backend_owning, device_of
+from opcore.devices._moving import is_numeric
 from opcore.proto import DeviceOption
 from opcore.registry._registry import Registry, default_registry
 
@@ -48,14 +49,26 @@ class Blob:
     def feed(self, value: Any, device_option: DeviceOption | None = None) -> None:
         """Store a copy of an array, number or list. Text becomes bytes; other objects are kept."""
         try:
-            value = stored_form(value)
+            value = stored_form(value if type(value) is np.ndarray else self._readable(value))
         except (ValueError, OverflowError) as error:
             raise OpcoreError(f"blob {self.name!r} cannot hold that value: {error}") from error
-        if device_option and device_option.device_type and isinstance(value, np.ndarray):
+        if device_option and device_option.device_type and is_numeric(value):
             registry = self._registry or default_registry()
             device = device_of(device_option, registry)
             value = backend_of(device, registry).to_device(value, device.id)
         self.value = value
+
+    def _readable(self, value: Any) -> Any:
+        """A device's array may claim to convert to NumPy's, and then refuse."""
+        registry = self._registry or default_registry()
+        if str(getattr(value, "device", "cpu")) != "cpu":
+            # Its library may have made it with no help from the backend, which is then not loaded.
+            name = str(value.device).partition(":")[0]
+            if registry.providers("device", name):
+                registry.get("device", name)
+        is_plain = isinstance(value, int | float | list | tuple | str | bytes | np.generic)
+        backend = None if is_plain else backend_owning(value, registry)
+        return backend.to_host(value) if backend and hasattr(value, "__array__") else value
 
     def fetch(self) -> Any:
         """A copy of a tensor, in host memory. Any other object is returned itself."""

@@ -1,6 +1,7 @@
 """A chain: operators that one thread runs back to back, and its place in the net's graph."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from operator import length_hint
 from typing import Any
 
@@ -8,6 +9,8 @@ from numpy import asarray, dtype, ndarray
 
 from opcore.runtime.binding._frame import Frame
 from opcore.runtime.binding._thunks import Thunk
+from opcore.runtime.blobs._blob import Blob
+from opcore.runtime.blobs._tracking import peek
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.concurrency._events import Event
 
@@ -73,7 +76,8 @@ class Chain:
         for index in self.operators:
             _, placement, inputs, outputs, arguments, _ = program.instructions[index]
             ufunc = placement.kernel.ufunc
-            if ufunc and len(inputs) == 2 and len(outputs) == 1 and not arguments:
+            is_plain = ufunc and not arguments and index not in self.frame.transferring
+            if is_plain and len(inputs) == 2 and len(outputs) == 1:
                 a, b, y = blobs.get(inputs[0]), blobs.get(inputs[1]), blobs.get(outputs[0])
                 if a and b and y and y is not a and y is not b and index not in frees:
                     entries.append((ufunc, a, b, y, thunks[index], index))
@@ -91,7 +95,9 @@ class Chain:
         for places, attempt in sorted(fusions, key=lambda fusion: -fusion[0][0]):
             span = slice(places[0], places[-1] + 1)
             unfused = Chain(self.index, self.frame, self.operators[span])
-            entries[span] = [(None, attempt, unfused, None, None, None)]
+            watched = [b for i in unfused.operators for b in self.frame.transferring.get(i, ())]
+            guarded = partial(_attempt_on_host, attempt, watched) if watched else attempt
+            entries[span] = [(None, guarded, unfused, None, None, None)]
         self._entries = entries
 
     def run(self, token: Cancellation) -> Event | None:
@@ -139,3 +145,8 @@ class Chain:
             return None
         _, _, unfused, _, _, index = entries[max(0, len(entries) - 1 - length_hint(cursor))]
         return unfused.running() if index is None else self.locate(index)
+
+
+def _attempt_on_host(attempt: Callable[[], bool], inputs: Sequence[Blob]) -> bool:
+    """A fusion reads the blobs themselves, so it cannot serve if one lies on a device."""
+    return all(type(peek(blob)) is ndarray for blob in inputs) and attempt()

@@ -55,7 +55,7 @@ def apply_hot_passes(chains: Iterable[Chain], registry: Registry, label: str) ->
         instructions = [chain.frame.program.instructions[index] for index in chain.operators]
         if instructions[-1].placement.is_async:
             instructions.pop()
-        if chain.backend or len(instructions) < 2:
+        if len(instructions) < 2 or any(i.placement.device.type != "cpu" for i in instructions):
             continue
         graph = to_graph(chain.frame.program, Environment(), instructions)
         for value in (value for node in graph.nodes for value in (*node.reads, *node.writes)):

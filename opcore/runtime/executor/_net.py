@@ -13,6 +13,7 @@ from opcore._fork import call_after_fork
 from opcore.compiler._locations import attach
 from opcore.compiler._options import ExecutorOptions, resolve_options
 from opcore.compiler._program import Program, resolve
+from opcore.devices._moving import current_stream
 from opcore.proto import NetDef
 from opcore.runtime.binding._frame import Calls, Frame, Host
 from opcore.runtime.binding._state import RunState, running
@@ -65,6 +66,7 @@ class CompiledNet(Supervised):
         self.to_clear: Sequence[Blob] = ()
         """Internal: the blobs to empty before each run, once hot passes have seen their types."""
         registry = workspace.registry
+        self._backends = registry.backends_in_use
         try:
             self.type, self.options = _options_within(workspace, net, keywords)
             program, self._basis = (program, None) if program else self._compile(net, workspace)
@@ -157,6 +159,7 @@ class CompiledNet(Supervised):
 
         def finish() -> None:
             self._detached = None
+            executor.frame.forget_copies()
             try:
                 tell(executor.observers, "run_finished", self.name, token.reason)
             except BaseException as error:
@@ -217,7 +220,7 @@ class CompiledNet(Supervised):
             return None
         if executor.is_adaptive or not executor.uses_loop:
             return None
-        if self.runs_until_hot > 0:
+        if self.runs_until_hot > 0 or self._backends:
             return (self._run_once,)
         return (executor.loop.run,) if executor.loop else ()
 
@@ -288,6 +291,8 @@ class CompiledNet(Supervised):
 
     def _install(self, frame: Frame, observers: Sequence[Observer]) -> None:
         """The executor is made whole and then swapped in, so Ctrl-C leaves one or the other."""
+        if self._backends and not frame.has_transfers:
+            frame = frame.with_transfers()
         executor = Executor(frame, observers)
         executor.abandoned = self.executor.abandoned if hasattr(self, "executor") else None
         after, count = self.options.late_passes_after, len(frame.thunks)
@@ -314,6 +319,8 @@ class CompiledNet(Supervised):
                 self._check_can_start(token)
             if self._basis:
                 self._follow_aliases(self._basis)
+            if self._backends:
+                self._expect_devices()
             state.token = token
             run_once = run_once or (self._run_observed if executor.observers else self._run_once)
             try:
@@ -333,7 +340,27 @@ class CompiledNet(Supervised):
 
     def _run_once(self, token: Cancellation) -> None:
         self._before_run()
-        self.executor.run(token)
+        if self._backends:
+            self._run_among_devices(token)
+        else:
+            self.executor.run(token)
+
+    def _expect_devices(self) -> None:
+        """A net that was created before any device was used may now meet a device's values."""
+        if not self.executor.frame.has_transfers:
+            self._install(self.executor.frame, self.executor.observers)
+
+    def _run_among_devices(self, token: Cancellation) -> None:
+        self._expect_devices()
+        # A kernel on a stream is running this net, whose own streams know nothing of that one.
+        if outer := current_stream.get():
+            outer[1].record().synchronize()
+        restore = current_stream.set(None)
+        try:
+            self.executor.run(token)
+        finally:
+            current_stream.reset(restore)
+            self.executor.frame.forget_copies()
 
     def _before_run(self) -> None:
         self.runs_until_hot -= 1

@@ -24,6 +24,7 @@ from queue import Empty, SimpleQueue
 
 from opcore.compiler._locations import attach
 from opcore.devices._devices import DeviceEvent
+from opcore.devices._moving import current_stream
 from opcore.runtime.concurrency._cancellation import SIGNAL_CHECK_SECONDS, Cancellation
 from opcore.runtime.concurrency._clock import clock
 from opcore.runtime.concurrency._events import Event
@@ -32,7 +33,6 @@ from opcore.runtime.concurrency._supervision import INTERRUPT_GRACE_SECONDS
 from opcore.runtime.executor._chain import Chain
 from opcore.runtime.executor._ready_queue import ReadyQueue
 from opcore.runtime.executor._schedule import Schedule
-from opcore.runtime.observers._observers import current_stream
 
 # Handing a chain to another thread and hearing back takes about 30 µs, and the two threads then
 # compete for the GIL. Shorter chains than this do not repay that.

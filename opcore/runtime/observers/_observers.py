@@ -1,18 +1,15 @@
 """Watching a run. A net with no observer runs its thunks bare."""
 
 from collections.abc import Sequence
-from contextvars import ContextVar
 from typing import NamedTuple
 
 from opcore._errors import add_note, summarize
-from opcore.devices._devices import Device, Stream
+from opcore.devices._devices import Device
+from opcore.devices._moving import current_stream
 from opcore.proto import OperatorDef
 from opcore.runtime.binding._frame import Frame
 from opcore.runtime.binding._thunks import Thunk
 from opcore.runtime.concurrency._events import Event
-
-# The stream on which the scheduler is launching a chain, with its number.
-current_stream: ContextVar[tuple[int, Stream] | None] = ContextVar("opcore_stream", default=None)
 
 
 class OperatorInfo(NamedTuple):

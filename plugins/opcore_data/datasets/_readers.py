@@ -32,7 +32,7 @@ def delay_read(ctx: opcore.Context, *, seconds: float) -> None:
     ctx.cancellation.sleep(seconds)
 
 
-@opcore.op("ReadTogether", outputs=(1, None), inplace=True)
+@opcore.op("ReadTogether", outputs=(1, None), inplace=True, inputs_anywhere=True)
 class ReadTogether:
     """Run `nets` until the first output is true. Operators of one `turn` do so one at a time."""
 
@@ -48,5 +48,5 @@ class ReadTogether:
         with self._shared.turn(self._ctx.cancellation.sleep):
             for net in self._nets:
                 self._ctx.run_net(net)
-                if _is_true(self._should_stop.value):
+                if _is_true(self._should_stop.fetch()):
                     return

@@ -56,6 +56,7 @@ class _ValueFill(Fill):
     computes="ConstantFill",
     portable=True,
     host_inputs=True,
+    inputs_anywhere=(0,),
     thread_safe=True,
 )
 class ConstantFill(_ValueFill):
@@ -70,7 +71,7 @@ class ConstantFill(_ValueFill):
         return y
 
 
-@fill("DiagonalFill", portable=True, host_inputs=True, thread_safe=True)
+@fill("DiagonalFill", portable=True, host_inputs=True, inputs_anywhere=(0,), thread_safe=True)
 class DiagonalFill(_ValueFill):
     """Zeros with `value` on the diagonal, which starts again further down a tall matrix."""
 
@@ -99,7 +100,7 @@ class _StoredFill(Fill):
         return self._values.reshape(shape)
 
 
-@fill("GivenTensorFill", portable=True, host_inputs=True, thread_safe=True)
+@fill("GivenTensorFill", portable=True, host_inputs=True, inputs_anywhere=(0,), thread_safe=True)
 class GivenTensorFill(_StoredFill):
     """A tensor of the listed values, which are float32 unless `dtype` says otherwise."""
 
@@ -115,7 +116,13 @@ class GivenTensorFill(_StoredFill):
         self._values = _converted(values, from_data_type(dtype))
 
 
-@fill("GivenTensorByteStringToUInt8Fill", portable=True, host_inputs=True, thread_safe=True)
+@fill(
+    "GivenTensorByteStringToUInt8Fill",
+    portable=True,
+    host_inputs=True,
+    inputs_anywhere=(0,),
+    thread_safe=True,
+)
 class GivenBytesFill(_StoredFill):
     """A uint8 tensor of the bytes of one string."""
 
@@ -148,7 +155,12 @@ def _typed_fill(word: str, item: type) -> opcore.Kernel[..., Any]:
 
     doc = f"A tensor of the listed {'string' if item is object else np.dtype(item)} values."
     return fill(
-        f"GivenTensor{word}Fill", portable=True, host_inputs=True, thread_safe=True, doc=doc
+        f"GivenTensor{word}Fill",
+        portable=True,
+        host_inputs=True,
+        inputs_anywhere=(0,),
+        thread_safe=True,
+        doc=doc,
     )(TypedFill)
 
 

@@ -52,7 +52,15 @@ class _BoundedFill(Fill):
         return self._draw(shape, least, most)
 
 
-@fill("UniformFill", pure=False, random=True, portable=True, host_inputs=True, sized_by=(0, 1, 2))
+@fill(
+    "UniformFill",
+    pure=False,
+    random=True,
+    portable=True,
+    host_inputs=True,
+    inputs_anywhere=(0,),
+    sized_by=(0, 1, 2),
+)
 class UniformFill(_BoundedFill):
     """Random float32 values, uniform from `min` (0) to `max` (1)."""
 
@@ -72,7 +80,13 @@ class UniformFill(_BoundedFill):
 
 
 @fill(
-    "UniformIntFill", pure=False, random=True, portable=True, host_inputs=True, sized_by=(0, 1, 2)
+    "UniformIntFill",
+    pure=False,
+    random=True,
+    portable=True,
+    host_inputs=True,
+    inputs_anywhere=(0,),
+    sized_by=(0, 1, 2),
 )
 class UniformIntFill(_BoundedFill):
     """Random int32 values, uniform from `min` (0) to `max` (1), both included."""
@@ -129,7 +143,9 @@ class UniqueUniformFill(Fill):
         return drawn.astype(self._dtype).reshape(shape)
 
 
-@fill("GaussianFill", pure=False, random=True, portable=True, host_inputs=True)
+@fill(
+    "GaussianFill", pure=False, random=True, portable=True, host_inputs=True, inputs_anywhere=(0,)
+)
 class GaussianFill(Fill):
     """Random float32 values from a normal distribution."""
 
@@ -162,7 +178,7 @@ def _fan(shape: tuple[int, ...], left_out: int) -> int:
     return math.prod(shape[:left_out] + shape[left_out + 1 :]) or 1
 
 
-@fill("XavierFill", pure=False, random=True, portable=True, host_inputs=True)
+@fill("XavierFill", pure=False, random=True, portable=True, host_inputs=True, inputs_anywhere=(0,))
 class XavierFill(Fill):
     """Uniform random weights of variance 1 / n, where n is the size over the first dimension."""
 
@@ -172,7 +188,7 @@ class XavierFill(Fill):
         return _uniform(self._ctx, shape, -bound, bound)
 
 
-@fill("MSRAFill", pure=False, random=True, portable=True, host_inputs=True)
+@fill("MSRAFill", pure=False, random=True, portable=True, host_inputs=True, inputs_anywhere=(0,))
 class MSRAFill(Fill):
     """Normal random weights of variance 2 / n, where n is the size over the second dimension."""
 

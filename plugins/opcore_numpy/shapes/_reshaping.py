@@ -1,7 +1,7 @@
 """Reading a tensor's shape, and giving the same values in the same order another one.
 
-A new shape can be given wherever the tensor lies. So these kernels name it among `host_inputs`, and
-sizes that are on the host stay there.
+A new shape can be given wherever the tensor lies. So these kernels name it among `inputs_anywhere`,
+and sizes that are on the host stay there.
 """
 
 import math
@@ -16,7 +16,7 @@ from opcore_numpy.kit import Arguments, Array, Types, dtype_name, kernel
 _RESTORE_SHAPE = "ResizeLike(dy0, x0) -> dx0"
 
 
-@kernel("Shape", portable=True, host_outputs=True)
+@kernel("Shape", portable=True, inputs_anywhere=(0,), host_outputs=True)
 def shape_of(x: Array, *, axes: Sequence[int] = ()) -> Array:
     """The size of each dimension, or of the listed ones, as int64."""
     if not all(0 <= axis < x.ndim for axis in axes):
@@ -24,7 +24,7 @@ def shape_of(x: Array, *, axes: Sequence[int] = ()) -> Array:
     return np.array([x.shape[axis] for axis in axes] or x.shape, np.int64)
 
 
-@kernel("Size", portable=True, host_outputs=True, gradient=opcore.no_gradient)
+@kernel("Size", portable=True, inputs_anywhere=(0,), host_outputs=True, gradient=opcore.no_gradient)
 def size_of(x: Array) -> Array:
     """The number of values in a tensor, as int64."""
     return np.array(math.prod(x.shape), np.int64)
@@ -44,6 +44,7 @@ def _reshape_types(inputs: Types, arguments: Arguments) -> Types:
     "Reshape",
     inplace={0: 0},
     portable=True,
+    inputs_anywhere=(0,),
     host_inputs=(1,),
     sized_by=(1,),
     shape=_reshape_types,
@@ -75,7 +76,7 @@ def _resolve(shape: Sequence[int], old: Sequence[int]) -> list[int]:
     return sizes
 
 
-@kernel("ResizeLike", portable=True, host_inputs=(0,))
+@kernel("ResizeLike", portable=True, inputs_anywhere=(0, 1))
 def resize_like(x: Array, like: Array) -> Array:
     """Give a tensor the shape of another that holds as many values."""
     size = math.prod(x.shape)
@@ -84,7 +85,7 @@ def resize_like(x: Array, like: Array) -> Array:
     return x.reshape(like.shape)
 
 
-@kernel("Flatten", portable=True, host_inputs=(0,), gradient=_RESTORE_SHAPE)
+@kernel("Flatten", portable=True, inputs_anywhere=(0,), gradient=_RESTORE_SHAPE)
 def flatten(x: Array, *, axis: int = 1) -> Array:
     """A matrix whose rows span the dimensions before `axis`, and its columns the others."""
     if not 0 <= axis <= x.ndim:
@@ -92,7 +93,7 @@ def flatten(x: Array, *, axis: int = 1) -> Array:
     return x.reshape(math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))
 
 
-@kernel("FlattenToVec", portable=True, host_inputs=(0,), gradient=_RESTORE_SHAPE)
+@kernel("FlattenToVec", portable=True, inputs_anywhere=(0,), gradient=_RESTORE_SHAPE)
 def flatten_to_vec(x: Array) -> Array:
     """All of a tensor's values as a vector."""
     return x.reshape(-1)
@@ -106,7 +107,9 @@ def _listed_dims(dims: Sequence[int], ndim: int) -> set[int]:
     return set(dims)
 
 
-@kernel("ExpandDims", inplace=True, portable=True, host_inputs=(0,), gradient="Squeeze(dy0) -> dx0")
+@kernel(
+    "ExpandDims", inplace=True, portable=True, inputs_anywhere=(0,), gradient="Squeeze(dy0) -> dx0"
+)
 def expand_dims(x: Array, *, dims: Sequence[int]) -> Array:
     """Insert dimensions of size 1, at the listed positions of the result."""
     shape = list(x.shape)
@@ -115,7 +118,9 @@ def expand_dims(x: Array, *, dims: Sequence[int]) -> Array:
     return x.reshape(shape)
 
 
-@kernel("Squeeze", inplace=True, portable=True, host_inputs=(0,), gradient="ExpandDims(dy0) -> dx0")
+@kernel(
+    "Squeeze", inplace=True, portable=True, inputs_anywhere=(0,), gradient="ExpandDims(dy0) -> dx0"
+)
 def squeeze(x: Array, *, dims: Sequence[int]) -> Array:
     """Remove the listed dimensions, which have size 1."""
     removed = _listed_dims(dims, x.ndim)
@@ -128,7 +133,9 @@ def _prepend_dim_gradient(g: opcore.Backward) -> None:
     g.add("MergeDim", [g.dy(0)], [g.dx(0)], inherit_arguments=False)
 
 
-@kernel("PrependDim", inplace=True, portable=True, host_inputs=(0,), gradient=_prepend_dim_gradient)
+@kernel(
+    "PrependDim", inplace=True, portable=True, inputs_anywhere=(0,), gradient=_prepend_dim_gradient
+)
 def prepend_dim(x: Array, *, dim_size: int) -> Array:
     """Divide the first dimension into two, of which the outer has size `dim_size`."""
     if dim_size < 1 or not x.ndim or x.shape[0] % dim_size:
@@ -136,7 +143,7 @@ def prepend_dim(x: Array, *, dim_size: int) -> Array:
     return x.reshape((dim_size, x.shape[0] // dim_size, *x.shape[1:]))
 
 
-@kernel("MergeDim", inplace=True, portable=True, host_inputs=(0,))
+@kernel("MergeDim", inplace=True, portable=True, inputs_anywhere=(0,))
 def merge_dim(x: Array) -> Array:
     """Merge the first two dimensions into one."""
     if x.ndim < 2:

@@ -8,13 +8,13 @@ import opcore
 from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, namespace, require_dtype
 
 
-@kernel("HasElements", portable=True, host_outputs=True)
+@kernel("HasElements", portable=True, inputs_anywhere=(0,), host_outputs=True)
 def has_elements(first: Array, *others: Array) -> Array:
     """Whether any of the tensors holds a value."""
     return np.array(any(math.prod(x.shape) for x in (first, *others)))
 
 
-@kernel("IsEmpty", portable=True, host_outputs=True)
+@kernel("IsEmpty", portable=True, inputs_anywhere=(0,), host_outputs=True)
 def is_empty(x: Array) -> Array:
     """Whether a tensor holds no values."""
     return np.array(not math.prod(x.shape))

@@ -91,6 +91,7 @@ IDENTITIES = [
     updates=lambda i, o: i == o,
     portable=True,
     host_inputs=True,
+    inputs_anywhere=True,
 )
 class Free:
     """Release the memory of blobs, which then hold no value."""

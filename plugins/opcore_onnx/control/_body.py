@@ -15,7 +15,15 @@ Class = TypeVar("Class", bound=type)
 
 def holding_nets(name: str, version: int) -> Callable[[Class], opcore.Kernel[..., Any]]:
     """Declare a kernel whose nets see only what it gives them. Their operators may do anything."""
-    return kernel(name, version, pure=False, blocks=True, outputs=(1, None), scope=lambda _: {})
+    return kernel(
+        name,
+        version,
+        pure=False,
+        blocks=True,
+        outputs=(1, None),
+        scope=lambda _: {},
+        inputs_anywhere=True,
+    )
 
 
 class Body:
@@ -60,7 +68,7 @@ class Body:
 
 
 def on_host(value: Any) -> Any:
-    """An inner net on a device leaves its results there."""
+    """Inputs come wherever they lie, and an inner net on a device leaves its results there."""
     if isinstance(value, np.ndarray | list):
         return value
     blob = opcore.Blob("result")

@@ -67,7 +67,8 @@ class Loop:
             count, condition = (*own, None, None)[:2]
             carried, rows = own[2:], []
             condition = np.array(True) if condition is None else condition
-            for step in itertools.count() if count is None else range(scalar("the count", count)):
+            most = None if count is None else scalar("the count", on_host(count))
+            for step in itertools.count() if most is None else range(most):
                 if not _is_true(condition):
                     break
                 condition, *results = self._body(np.array(step), condition, *carried)

@@ -78,7 +78,7 @@ class Scan(_Scanning):
 
     def __call__(self, *inputs: Any) -> tuple[Any, ...]:
         with self._body.seeing(inputs) as own:
-            pairs = zip(own[self._states :], self._input_axes, strict=True)
+            pairs = zip(map(on_host, own[self._states :]), self._input_axes, strict=True)
             scanned = [np.moveaxis(x, canonical_axis(axis, x.ndim), 0) for x, axis in pairs]
             state, stacks = self._scan(own[: self._states], scanned)
         for y, axis, back in zip(stacks, self._output_axes, self._reversed, strict=True):
@@ -104,7 +104,8 @@ class BatchScan(_Scanning):
         self._prepare(Body(ctx, body, captured), body, counts, directions, empty_stacks)
 
     def __call__(self, *inputs: Any) -> tuple[Any, ...]:
-        with self._body.seeing(inputs) as (lengths, *own):
+        with self._body.seeing(inputs) as given:
+            lengths, *own = map(on_host, given)
             batch, longest = own[-1].shape[:2]
             lengths = [longest] * batch if lengths is None else integers("the lengths", lengths)
             if any(len(x) != batch for x in (lengths, *own)):

@@ -12,7 +12,7 @@ from opcore_onnx._common import kernel
 from opcore_onnx.indexing._places import element_places, tuple_places
 
 
-@kernel("Gather", 1, portable=True, host_inputs=(0, 1))
+@kernel("Gather", 1, portable=True, inputs_anywhere=(0, 1))
 def gather(data: Array, indices: Array, *, axis: int = 0) -> Array:
     """The slices of the data at the given indices along an axis."""
     axis = canonical_axis(axis, data.ndim)

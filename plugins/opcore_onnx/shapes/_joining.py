@@ -8,14 +8,17 @@ from opcore_numpy.kit.indexing import split_along
 from opcore_onnx._arranging import joined
 from opcore_onnx._common import integers, kernel
 
+# Shapes are joined on the host, from a part for each axis at most.
+_MOST_PARTS = 64
 
-@kernel("Concat", 4, portable=True, host_inputs=(0,))
+
+@kernel("Concat", 4, portable=True, inputs_anywhere=range(_MOST_PARTS))
 def concat(first: Array, *others: Array, axis: int) -> Array:
     """Join tensors along an axis."""
     return joined((first, *others), axis)
 
 
-@kernel("Split", 2, outputs=(1, None), portable=True, host_inputs=(0,))
+@kernel("Split", 2, outputs=(1, None), portable=True, inputs_anywhere=(0,))
 def split_2(
     x: Array, *, axis: int = 0, split: Sequence[int] = (), ctx: opcore.Context
 ) -> tuple[Array, ...]:
@@ -23,7 +26,15 @@ def split_2(
     return _parts(x, canonical_axis(axis, x.ndim), split, ctx.num_outputs)
 
 
-@kernel("Split", 13, outputs=(1, None), portable=True, host_inputs=(0, 1), sized_by=(1,))
+@kernel(
+    "Split",
+    13,
+    outputs=(1, None),
+    portable=True,
+    inputs_anywhere=(0,),
+    host_inputs=(1,),
+    sized_by=(1,),
+)
 def split(
     x: Array,
     split: Array | None = None,
@@ -53,7 +64,7 @@ def _parts(x: Array, axis: int, sizes: Sequence[int], count: int) -> tuple[Array
     return split_along(x, axis, sizes or [x.shape[axis] // count] * count)
 
 
-@kernel("Expand", 8, portable=True, host_inputs=(0, 1), sized_by=(1,))
+@kernel("Expand", 8, portable=True, inputs_anywhere=(0,), host_inputs=(1,), sized_by=(1,))
 def expand(x: Array, shape: Array) -> Array:
     """Broadcast a tensor against a shape."""
     wanted = integers("the shape", shape)
@@ -68,7 +79,7 @@ def expand(x: Array, shape: Array) -> Array:
     return x if x.shape == tuple(sizes) else namespace(x).broadcast_to(x, tuple(sizes))
 
 
-@kernel("Tile", 6, portable=True, host_inputs=(0, 1), sized_by=(1,))
+@kernel("Tile", 6, portable=True, inputs_anywhere=(0,), host_inputs=(1,), sized_by=(1,))
 def tile(x: Array, repeats: Array) -> Array:
     """Repeat a tensor along each axis as often as `repeats` says."""
     counts = integers("the repeats", repeats)

@@ -19,7 +19,7 @@ def pad_2(x: Array, *, pads: Sequence[int], mode: Mode = "constant", value: floa
     return _padded(x, range(x.ndim), pads, mode, value)
 
 
-@kernel("Pad", 11, portable=True, host_inputs=(0, 1, 2, 3), sized_by=(1, 3))
+@kernel("Pad", 11, portable=True, inputs_anywhere=(0,), host_inputs=(1, 2, 3), sized_by=(1, 3))
 def pad(
     x: Array,
     pads: Array,

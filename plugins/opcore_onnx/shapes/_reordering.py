@@ -10,7 +10,7 @@ from opcore_numpy.kit import Array, namespace, require_shape
 from opcore_onnx._common import integers, kernel
 
 
-@kernel("Transpose", 1, portable=True, host_inputs=(0,))
+@kernel("Transpose", 1, portable=True, inputs_anywhere=(0,))
 def transpose(x: Array, *, perm: Sequence[int] = ()) -> Array:
     """Put the axes in the listed order, or else in reverse."""
     if not perm:

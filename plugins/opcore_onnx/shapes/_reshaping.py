@@ -1,6 +1,6 @@
 """Reading a tensor's shape, and giving the same values in the same order another one.
 
-That can be done wherever the tensor lies, so these kernels name it among their `host_inputs`.
+That can be done wherever the tensor lies, so these kernels name it among their `inputs_anywhere`.
 """
 
 import math
@@ -14,25 +14,25 @@ from opcore_onnx._arranging import distinct_axes
 from opcore_onnx._common import integers, kernel
 
 
-@kernel("Identity", 1, portable=True, host_inputs=(0,))
+@kernel("Identity", 1, portable=True, inputs_anywhere=(0,))
 def identity(x: Array) -> Array:
     """The input, which may be a tensor, a sequence or an optional."""
     return x
 
 
-@kernel("Shape", 1, portable=True, host_outputs=True)
+@kernel("Shape", 1, portable=True, inputs_anywhere=(0,), host_outputs=True)
 def shape_of(x: Array, *, start: int = 0, end: int | None = None) -> Array:
     """The sizes of the axes from `start` to before `end`."""
     return np.array(x.shape[start:end], np.int64)
 
 
-@kernel("Size", 1, portable=True, host_outputs=True)
+@kernel("Size", 1, portable=True, inputs_anywhere=(0,), host_outputs=True)
 def size_of(x: Array) -> Array:
     """The number of values in a tensor."""
     return np.array(math.prod(x.shape), np.int64)
 
 
-@kernel("Reshape", 5, portable=True, host_inputs=(0, 1), sized_by=(1,))
+@kernel("Reshape", 5, portable=True, inputs_anywhere=(0,), host_inputs=(1,), sized_by=(1,))
 def reshape(x: Array, shape: Array, *, allowzero: bool = False) -> Array:
     """Give a tensor a new shape: -1 takes the rest, and 0 keeps a size unless `allowzero`."""
     sizes = integers("the shape", shape)
@@ -49,7 +49,7 @@ def reshape(x: Array, shape: Array, *, allowzero: bool = False) -> Array:
     return x.reshape(sizes)
 
 
-@kernel("Flatten", 1, portable=True, host_inputs=(0,))
+@kernel("Flatten", 1, portable=True, inputs_anywhere=(0,))
 def flatten(x: Array, *, axis: int = 1) -> Array:
     """A matrix with a row for each place in the axes before `axis`."""
     if abs(axis) > x.ndim:
@@ -57,13 +57,13 @@ def flatten(x: Array, *, axis: int = 1) -> Array:
     return x.reshape(math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))
 
 
-@kernel("Squeeze", 1, portable=True, host_inputs=(0,))
+@kernel("Squeeze", 1, portable=True, inputs_anywhere=(0,))
 def squeeze_1(x: Array, *, axes: Sequence[int] = ()) -> Array:
     """Remove the listed axes of size 1, or else all of them."""
     return _squeezed(x, axes)
 
 
-@kernel("Squeeze", 13, portable=True, host_inputs=(0, 1), sized_by=(1,))
+@kernel("Squeeze", 13, portable=True, inputs_anywhere=(0,), host_inputs=(1,), sized_by=(1,))
 def squeeze(x: Array, axes: Array | None = None) -> Array:
     """Remove the listed axes of size 1, or else all of them."""
     return _squeezed(x, () if axes is None else integers("the axes", axes))
@@ -79,13 +79,13 @@ def _squeezed(x: Array, axes: Sequence[int]) -> Array:
     return x.reshape(sizes)
 
 
-@kernel("Unsqueeze", 1, portable=True, host_inputs=(0,))
+@kernel("Unsqueeze", 1, portable=True, inputs_anywhere=(0,))
 def unsqueeze_1(x: Array, *, axes: Sequence[int]) -> Array:
     """Insert axes of size 1, at the listed places of the result."""
     return _unsqueezed(x, axes)
 
 
-@kernel("Unsqueeze", 13, portable=True, host_inputs=(0, 1), sized_by=(1,))
+@kernel("Unsqueeze", 13, portable=True, inputs_anywhere=(0,), host_inputs=(1,), sized_by=(1,))
 def unsqueeze(x: Array, axes: Array) -> Array:
     """Insert axes of size 1, at the listed places of the result."""
     return _unsqueezed(x, integers("the axes", axes))

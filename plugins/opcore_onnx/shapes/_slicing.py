@@ -12,7 +12,7 @@ from opcore_onnx._common import integers, kernel
 _WHOLE = slice(None)
 
 
-@kernel("Slice", 1, portable=True, host_inputs=(0,))
+@kernel("Slice", 1, portable=True, inputs_anywhere=(0,))
 def slice_1(
     x: Array, *, starts: Sequence[int], ends: Sequence[int], axes: Sequence[int] = ()
 ) -> Array:
@@ -20,7 +20,14 @@ def slice_1(
     return _sliced(x, starts, ends, axes, ())
 
 
-@kernel("Slice", 10, portable=True, host_inputs=(0, 1, 2, 3, 4), sized_by=(1, 2, 3, 4))
+@kernel(
+    "Slice",
+    10,
+    portable=True,
+    inputs_anywhere=(0,),
+    host_inputs=(1, 2, 3, 4),
+    sized_by=(1, 2, 3, 4),
+)
 def slice_(
     x: Array, starts: Array, ends: Array, axes: Array | None = None, steps: Array | None = None
 ) -> Array:

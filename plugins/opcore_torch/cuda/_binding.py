@@ -18,22 +18,12 @@ def cuda_kernels(libraries: Iterable[str]) -> list[opcore.Kernel[..., Any]]:
     return [_bound(each) for each in dict.fromkeys(defaults) if each.portable]
 
 
-def _array_type(kernel: opcore.Kernel[..., Any]) -> str:
-    if kernel.aliases:
-        # It must see the blob's own value, wherever that lies, and never a copy.
-        return "numpy"
-    if kernel.host_outputs:
-        return "_cuda_downloads"
-    if kernel.host_inputs is True:
-        return "_cuda_uploads"
-    return "_cuda_sizes" if kernel.host_inputs else "torch"
-
-
 def _bound(default: opcore.Kernel[..., Any]) -> opcore.Kernel[..., Any]:
     """The gradient rule is left out, since it belongs to the operator and not to a device."""
     return dataclasses.replace(
         default,
-        arrays=_array_type(default),
+        # An alias must be the blob's own value, and never a copy.
+        arrays="numpy" if default.aliases else "torch",
         devices=("cuda",),
         input_errors=(*default.input_errors, RuntimeError),
         fresh=False,

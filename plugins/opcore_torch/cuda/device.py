@@ -72,6 +72,20 @@ class _Cuda:
 
         return _transfers.upload_now(array, device_id)
 
+    def device_id_of(self, value: Any) -> int:
+        return int(value.device.index)
+
+    def queue_to_device(self, value: Any, device_id: int) -> Any:
+        from opcore_torch.cuda import _transfers
+
+        copy = _transfers.copy_across if self.owns(value) else _transfers.upload
+        return copy(value, device_id)
+
+    def queue_to_host(self, value: Any) -> NDArray[Any]:
+        from opcore_torch.cuda import _transfers
+
+        return _transfers.download(value)
+
     def to_host(self, value: Any) -> NDArray[Any]:
         from opcore_torch._dtypes import as_array
 
@@ -84,7 +98,7 @@ def opcore_devices() -> dict[str, opcore.DeviceBackend]:
 
 
 def _copy(x: Array) -> Array:
-    """The kernel's array type moves the result."""
+    """The core has brought the input to where the result belongs."""
     if not hasattr(x, "shape"):
         raise TypeError(f"it takes a tensor, not {type(x).__name__}")
     return x
@@ -103,9 +117,17 @@ def _copy_back(g: opcore.Backward) -> None:
 
 
 _COPIES = [
-    kernel(name, devices=("cuda",), arrays=arrays, gradient=_copy_back, doc=doc)(_copy)
-    for name, arrays, doc in [
-        ("CopyCPUToGPU", "_cuda_uploads", "A copy of a host tensor on the operator's GPU."),
-        ("CopyGPUToCPU", "_cuda_downloads", "A copy of a GPU's tensor on the host."),
+    kernel(
+        name,
+        devices=("cuda",),
+        arrays="numpy" if to_host else "torch",
+        host_inputs=to_host,
+        host_outputs=to_host,
+        gradient=_copy_back,
+        doc=doc,
+    )(_copy)
+    for name, to_host, doc in [
+        ("CopyCPUToGPU", False, "A copy of a host tensor on the operator's GPU."),
+        ("CopyGPUToCPU", True, "A copy of a GPU's tensor on the host."),
     ]
 ]

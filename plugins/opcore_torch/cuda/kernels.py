@@ -2,16 +2,9 @@
 
 import pkgutil
 
-import opcore
 import opcore_numpy
 from opcore_torch._common import OPCORE_REQUIRES as OPCORE_REQUIRES
-from opcore_torch.cuda._array_types import ARRAY_TYPES
 from opcore_torch.cuda._binding import cuda_kernels
 
 _MODULES = [each.name for each in pkgutil.iter_modules(opcore_numpy.__path__)]
 _KERNELS = cuda_kernels(f"opcore_numpy.{name}" for name in _MODULES if not name.startswith("_"))
-
-
-@opcore.hookimpl
-def opcore_array_types() -> dict[str, opcore.ArrayType]:
-    return ARRAY_TYPES

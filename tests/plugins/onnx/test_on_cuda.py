@@ -10,7 +10,7 @@ from fake_cuda import simulated_gpus
 from onnx_models import assert_alike, conformance_cases, plain
 
 # Random draws, an operator that is missing, and the limits of torch that docs/onnx.md states.
-LEFT_OUT = r"bernoulli|_gradient_|uint(16|32|64)|bitwise_not_3d|mod_fmod_0_signed_zero|pow_types"
+LEFT_OUT = r"bernoulli|_gradient_|uint(16|32|64)|bitwise_not_3d|mod_fmod_0_signed_zero"
 
 
 @pytest.mark.filterwarnings("ignore:.*has no kernel for cuda")

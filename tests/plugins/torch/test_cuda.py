@@ -13,6 +13,7 @@ import opcore
 from fake_cuda import simulated_gpus
 from harness import NET_TYPES, net_of, operator
 from opcore_torch.cuda import _streams, _transfers
+from opcore_torch.cuda._array_types import CudaArrays
 
 GPU, OTHER_GPU = opcore.DeviceOption(1, 0), opcore.DeviceOption(1, 1)
 X = np.arange(-3, 3, dtype="float32").reshape(2, 3)
@@ -192,7 +193,6 @@ def test_an_operator_without_a_kernel_runs_on_the_host_and_warns_once(gpus):
     np.testing.assert_array_equal(ws.fetch_blob("z"), 4 * X + 4)
 
 
-@pytest.mark.filterwarnings("ignore:While has no kernel")
 def test_a_loop_reads_its_condition_from_the_gpu(gpus):
     body = net_of(*on(GPU, "Add n n -> n", "LT n limit -> goes_on"))
     ws = opcore.Workspace()
@@ -269,7 +269,8 @@ def test_memory_outlives_its_blob_while_another_stream_reads_it(is_recorded):
     with contextlib.nullcontext() if is_recorded else notices, simulated_gpus():
         tensor = _transfers.upload_now(X, 0)
         with _streams.Stream(0).activate():
-            (_transfers.bring(tensor, 0) if is_recorded else tensor).sin()
+            arrays, gpu = CudaArrays(), opcore.Device("cuda", 0)
+            (arrays.wrap(tensor, gpu) if is_recorded else tensor).sin()
         del tensor
 
 
