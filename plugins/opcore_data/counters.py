@@ -134,7 +134,7 @@ class AtomicFetchAdd:
     def __call__(self, mutex: object, a: object, b: object) -> tuple[None, NDArray[Any]]:
         amount = _first("b", b, self._dtype)
         with expect(mutex, LockType, "CreateMutex"):
-            before = _first("a", self._a.value, self._dtype)
+            before = _first("a", self._a.fetch(), self._dtype)
             self._sum.value = np.array(before + amount)
         return None, np.array(before)
 
