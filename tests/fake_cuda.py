@@ -6,14 +6,17 @@ missing wait or `record_stream` is reported even if the timing happens to hide i
 """
 
 import contextlib
+import os
 import random
 import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from unittest import mock
 
 import torch
+import torch.distributed as dist
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
@@ -24,6 +27,9 @@ _METADATA |= {"is_complex", "is_contiguous", "is_floating_point", "is_inference"
 _METADATA |= {"untyped_storage", "result_type", "__hash__", "__repr__", "__format__"}
 _HOST_READS = {"__bool__", "__float__", "__index__", "__int__", "item", "nonzero", "tolist"}
 _TAKE_HOST_TENSORS = {"__getitem__", "__setitem__", "copy_"}
+# The positions at which each of these takes saved statistics.
+_STATISTICS = {"native_batch_norm": (), "native_batch_norm_backward": (5, 6)}
+_STATISTICS |= {"native_layer_norm": (), "native_layer_norm_backward": (3, 4)}
 _gpus = None
 
 
@@ -35,7 +41,7 @@ def simulated_gpus(count=2, *, seed=0, max_delay=0.0005):
     stand_ins = {
         "Stream": _Stream,
         "current_stream": gpus.current_stream,
-        "device": lambda _: _Mode(),
+        "device": gpus.use_device,
         "device_count": lambda: count,
         "stream": gpus.use_stream,
     }
@@ -47,6 +53,36 @@ def simulated_gpus(count=2, *, seed=0, max_delay=0.0005):
             for stream in gpus.streams:
                 stream.thread.shutdown()
     assert not gpus.violations, gpus.violations[:5]
+
+
+@contextlib.contextmanager
+def simulated_nccl():
+    """Gloo carries NCCL's calls. What it gives lists the `groups`, and holds their `allreduce`."""
+
+    def make(store, rank, size, options):
+        own = dist.ProcessGroupGloo._Options()
+        own._devices = [dist.ProcessGroupGloo.create_device(hostname="127.0.0.1")]
+        own._timeout = options._timeout
+        # A real group connects later, so that making it waits for no peer.
+        gloo = connecting.submit(dist.ProcessGroupGloo, store, rank, size, own)
+        group = SimpleNamespace(
+            allreduce=lambda tensors: made.allreduce(gloo.result(), tensors),
+            allgather=lambda *arguments: gloo.result().allgather(*arguments),
+            broadcast=lambda *arguments: gloo.result().broadcast(*arguments),
+            abort=mock.Mock(),
+            error_handling=os.environ.get("TORCH_NCCL_ASYNC_ERROR_HANDLING"),
+        )
+        made.groups.append(group)
+        return group
+
+    made = SimpleNamespace(groups=[], allreduce=dist.ProcessGroupGloo.allreduce)
+    stand_ins = {"ProcessGroupNCCL": mock.Mock(side_effect=make), "is_nccl_available": lambda: True}
+    with (
+        mock.patch.multiple(dist, create=True, **stand_ins),
+        mock.patch.dict(os.environ),
+        ThreadPoolExecutor(4) as connecting,
+    ):
+        yield made
 
 
 def _advance(clock, other):
@@ -61,6 +97,8 @@ class _Gpus:
         self.host_waits = []
         # Set this to make every later event raise it, as after a kernel's fault.
         self.error = None
+        # The GPUs on which torch would have made a context, and the names of all launches.
+        self.contexts, self.launched = set(), set()
         self.streams = []
         self.max_delay = max_delay
         self.lock = threading.RLock()
@@ -74,9 +112,19 @@ class _Gpus:
         return vars(self._active).get(str(index), self._defaults[index])
 
     @contextlib.contextmanager
-    def use_stream(self, stream):
-        with mock.patch.dict(vars(self._active), {str(stream.device_id): stream}), _Mode():
+    def use_device(self, device):
+        index = getattr(device, "index", device)
+        self.contexts.add(index)
+        with mock.patch.dict(vars(self._active), device=index), _Mode():
             yield
+
+    @contextlib.contextmanager
+    def use_stream(self, stream):
+        """On leaving, torch selects the stream that the thread had, and with it that device."""
+        entered = {str(stream.device_id): stream}
+        with self.use_device(stream.device_id), mock.patch.dict(vars(self._active), entered):
+            yield
+        self.contexts.add(getattr(self._active, "device", 0))
 
 
 class _Event:
@@ -98,7 +146,7 @@ class _Event:
 
 
 class _Stream:
-    def __init__(self, device_id, gpus=None):
+    def __init__(self, device_id, gpus=None, priority=0):
         self.gpus, self.device_id = gpus or _gpus, device_id
         self.thread = ThreadPoolExecutor(1, f"fake-cuda:{device_id}")
         self.clock = {self: 0}
@@ -130,6 +178,7 @@ class _Stream:
         with self.gpus.lock:
             _advance(self.clock, self.gpus.host_clock)
             self.clock[self] += 1
+            self.gpus.launched.add(name)
             for memory in reads:
                 memory.access(name, self, memory in writes)
             if self.query():
@@ -231,7 +280,7 @@ def _call(function, args, kwargs):
         return _download_late(stream, *args)
 
     versions = [x._version for x in on_gpu]
-    result = function(*args, **kwargs)
+    result = _as_on_cuda(name, function, args, kwargs)
     if target and given and given[0].device != target and _shares_memory(result, given[0]):
         result = result.clone()
     writes = [m for m, x, old in zip(reads, on_gpu, versions, strict=True) if x._version != old]
@@ -247,6 +296,21 @@ def _call(function, args, kwargs):
         _gpus.host_waits.append(name)
         stream.record_event().synchronize()
     return result
+
+
+def _as_on_cuda(name, function, args, kwargs):
+    """Batch and layer norms of float16 give and take float32 statistics there."""
+    name = name.removesuffix(".default")
+    if name not in _STATISTICS or args[0].dtype != torch.half:
+        return function(*args, **kwargs)
+    if not name.endswith("backward"):
+        y, *statistics = function(*args, **kwargs)
+        return y, *(each.float() for each in statistics)
+    for position in _STATISTICS[name]:
+        if args[position].dtype != torch.float:
+            raise RuntimeError(f"{name} expected Float statistics, not {args[position].dtype}")
+        args[position] = args[position].half()
+    return function(*args, **kwargs)
 
 
 def _shares_memory(a, b):

@@ -20,6 +20,7 @@ from opcore_torch._geometry import (
     place,
     read_window,
 )
+from opcore_torch._gpu_pooling import gpu_pooling
 
 
 @lru_cache(maxsize=1024)
@@ -85,7 +86,10 @@ class _MaxPool(_Pooling):
     """The largest value in each window."""
 
     def __call__(self, x: Tensor) -> Tensor:
-        for dim, axis in self._axes(x):
+        axes = self._axes(x)
+        if pooling := gpu_pooling(x, axes):
+            return pooling.maxima(x)
+        for dim, axis in axes:
             x = window_maxima(torch, x, dim, axis)
         return x
 
@@ -111,6 +115,8 @@ class _AveragePool(_Pooling):
         axes = self._axes(x)
         # A window's sum can overflow half precision although its mean does not.
         sums = x.float() if x.dtype == torch.float16 else x
+        if pooling := gpu_pooling(x, axes):
+            return pooling.means(sums, self._counts_padding).to(x.dtype)
         divisor = self._divisor(sums, axes)
         if all(axis.kernel == axis.size and not (axis.head or axis.tail) for _, axis in axes):
             return x.mean([dim for dim, _ in axes], keepdim=True)
@@ -124,6 +130,8 @@ class _AveragePoolGradient(_Pooling):
 
     def __call__(self, x: Tensor, y: Tensor, dy: Tensor) -> Tensor:
         axes = self._axes(x, dY=dy)
+        if len(axes) < 3 and (pooling := gpu_pooling(x, axes)):
+            return pooling.means_gradient(dy, x, self._counts_padding)
         dy = dy / self._divisor(x, axes)
         for dim, axis in axes[::-1]:
             dy = spread(torch, dy, dim, axis)

@@ -8,7 +8,16 @@ import opcore
 from opcore.proto import make_argument
 from opcore_numpy._scatter import sum_at
 from opcore_numpy.indexing._checks import require_integers, require_rank
-from opcore_numpy.kit import Arguments, Array, Types, canonical_axis, fitting, kernel, require_shape
+from opcore_numpy.kit import (
+    Arguments,
+    Array,
+    Types,
+    canonical_axis,
+    fitting,
+    kernel,
+    namespace,
+    require_shape,
+)
 from opcore_numpy.kit.indexing import require_indices
 
 
@@ -37,7 +46,7 @@ def _gathered_shape(data: Array, indices: Array, axis: int, match_outer: bool) -
     return (*indices.shape, *after)
 
 
-@kernel("Gather", gradient=_gather_rule, fresh=True)
+@kernel("Gather", gradient=_gather_rule, fresh=True, portable=True)
 def gather(
     data: Array,
     indices: Array,
@@ -57,14 +66,22 @@ def gather(
     wraps = axis == 0 if wrap_indices is None else wrap_indices
     axis = canonical_axis(axis, data.ndim)
     shape, size = _gathered_shape(data, indices, axis, match_outer), data.shape[axis]
-    if axis == 0 and size == 0 and indices.size:
-        return np.empty_like(data)
+    xp = namespace(data)
+    if axis == 0 and size == 0 and math.prod(indices.shape):
+        return xp.empty_like(data)
     require_indices(indices, size, lowest=-size if wraps else 0)
+    if xp is np and not isinstance(indices, np.ndarray):
+        # Strings stay on the host, wherever their indices are.
+        indices = np.array(indices.tolist(), np.int64).reshape(tuple(indices.shape))
     if match_outer:
         outer = math.prod(data.shape[:axis])
-        starts = np.arange(outer).reshape(data.shape[:axis] + (1,) * (indices.ndim - axis)) * size
+        starts = xp.arange(outer, device=data.device) * size
+        starts = starts.reshape((*data.shape[:axis], *[1] * (indices.ndim - axis)))
         data = data.reshape(outer * size, *data.shape[axis + 1 :])
         indices, axis = starts + indices % max(size, 1), 0
+    if xp is not np:
+        from_start = indices.reshape(-1) % max(data.shape[axis], 1)
+        return xp.take(data, from_start, axis=axis).reshape(shape)
     if (result := fitting(out, shape, data.dtype)) is None:
         result = np.empty(shape, data.dtype)
     # The default mode would check the indices again, and go through a buffer to do so.
@@ -72,7 +89,9 @@ def gather(
     return result
 
 
-@kernel("BatchGather", gradient="BatchGatherGradient(x0, x1, dy0) -> dx0", fresh=True)
+@kernel(
+    "BatchGather", gradient="BatchGatherGradient(x0, x1, dy0) -> dx0", fresh=True, portable=True
+)
 def batch_gather(
     data: Array, indices: Array, *, match_outer: bool = False, out: Array | None = None
 ) -> Array:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 
@@ -20,10 +21,15 @@ def _late_errors() -> Iterator[None]:
 
 
 @functools.cache
-def _make_convolutions_repeatable() -> None:
-    """By default cuDNN may add in any order, and rounds float32 operands to 10 bits."""
-    torch.backends.cudnn.deterministic = True
-    torch.backends.cudnn.allow_tf32 = False
+def _make_arithmetic_repeatable() -> None:
+    """By default cuDNN may add in any order, and TF32 rounds float32 operands to 10 bits."""
+    cudnn: Any = torch.backends.cudnn
+    cudnn.deterministic = True
+    # torch has an older and a newer set of switches, and raises when it finds them at odds.
+    torch.set_float32_matmul_precision("highest")
+    cudnn.allow_tf32 = False
+    # That alone leaves these to follow `torch.backends.fp32_precision`.
+    cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "ieee"
 
 
 class Event:
@@ -44,7 +50,7 @@ class Event:
 
 class Stream:
     def __init__(self, device_id: int) -> None:
-        _make_convolutions_repeatable()
+        _make_arithmetic_repeatable()
         self._device_id = device_id
         self._stream = torch.cuda.Stream(device_id)  # type: ignore[no-untyped-call]
 
@@ -52,6 +58,9 @@ class Stream:
     def activate(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             stack.enter_context(_thread_state.default_state())
+            # Leaving a stream selects the thread's earlier device, which makes a context there,
+            # and a new thread's device is 0. Leaving a device takes care to make none.
+            stack.enter_context(torch.cuda.device(self._device_id))
             # Blobs may hold tensors that the caller, or a kernel without a stream, is still making.
             with _late_errors():
                 self._stream.wait_stream(torch.cuda.current_stream(self._device_id))

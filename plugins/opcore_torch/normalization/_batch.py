@@ -8,7 +8,7 @@ from torch import Tensor
 import opcore
 from opcore_torch._common import kernel
 from opcore_torch._geometry import Order
-from opcore_torch.normalization._checks import channel_dim, require_like, vectors
+from opcore_torch.normalization._checks import channel_dim, require_like, saved_statistic, vectors
 
 # From this size of a channel's plane, measuring the planes one by one is the faster way.
 _LARGE_PLANE = 32
@@ -124,7 +124,8 @@ def spatial_bn(
         new_var = _variance(inverse_std, epsilon)
     old_mean.mul_(momentum).add_(new_mean, alpha=1 - momentum)
     old_var.mul_(momentum).add_(new_var, alpha=(1 - momentum) * count / max(count - 1, 1))
-    return y.view(x.shape), mean, var, new_mean, inverse_std
+    # On a GPU, torch's statistics of float16 are float32.
+    return y.view(x.shape), mean, var, new_mean.to(x.dtype), inverse_std.to(x.dtype)
 
 
 @kernel("SpatialBNGradient", inplace={5: 1, 6: 2})
@@ -164,7 +165,8 @@ def spatial_bn_gradient(
         dx *= (scale * spread)[:, None]
     else:
         # torch's CUDA kernels may ask for the saved statistics also when they are the fixed ones.
-        saved = mean, (spread + epsilon).rsqrt_() if is_test else spread
+        inverse_std = (saved_statistic(spread) + epsilon).rsqrt_() if is_test else spread
+        saved = saved_statistic(mean), saved_statistic(inverse_std)
         statistics = (mean, spread, *saved) if is_test else (None, None, *saved)
         dx, dscale, dbias = torch.ops.aten.native_batch_norm_backward.default(
             dy, planes, scale, *statistics, not is_test, epsilon, [True] * 3

@@ -1,5 +1,6 @@
 """The checks of inputs that the normalisations share."""
 
+import torch
 from torch import Tensor
 
 import opcore
@@ -21,6 +22,11 @@ def vectors(x: Tensor, length: int, **named: Tensor) -> list[Tensor]:
         if tensor.numel() != length:
             raise opcore.OperatorError(f"{name} must have {length} values, not {tensor.numel()}")
     return [tensor if tensor.ndim == 1 else tensor.view(-1) for tensor in named.values()]
+
+
+def saved_statistic(statistic: Tensor) -> Tensor:
+    """As the gradients of torch's batch and layer norms take it: on a GPU, never in float16."""
+    return statistic.float() if statistic.is_cuda and statistic.dtype == torch.half else statistic
 
 
 def require_like(x: Tensor, **named: Tensor) -> None:

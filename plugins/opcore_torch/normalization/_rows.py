@@ -8,7 +8,7 @@ from torch import Tensor
 import opcore
 from opcore_numpy.kit import FLOATS, canonical_axis, require_dtype
 from opcore_torch._common import kernel
-from opcore_torch.normalization._checks import require_like, vectors
+from opcore_torch.normalization._checks import require_like, saved_statistic, vectors
 
 
 def _rows(x: Tensor, axis: int) -> Tensor:
@@ -45,7 +45,9 @@ def layer_norm(
         scale, bias = vectors(x, rows.shape[1], scale=scale, bias=bias)
     y, mean, inverse_std = torch.native_layer_norm(rows, rows.shape[1:], scale, bias, epsilon)
     shape = (*x.shape[:axis], 1)
-    return y.view(x.shape), mean.view(shape), inverse_std.reciprocal_().view(shape)
+    # On a GPU, torch's statistics of float16 are float32.
+    mean, std = mean.to(x.dtype), inverse_std.reciprocal_().to(x.dtype)
+    return y.view(x.shape), mean.view(shape), std.view(shape)
 
 
 @kernel("LayerNormGradient", outputs=(1, 3))
@@ -64,7 +66,7 @@ def layer_norm_gradient(
     """The gradient of the input, and with `elementwise_affine` those of the scale and the bias."""
     require_like(x, dY=dy)
     rows = _rows(x, axis)
-    mean, std = vectors(x, len(rows), mean=mean, std=std)
+    mean, std = map(saved_statistic, vectors(x, len(rows), mean=mean, std=std))
     flat, shape = None, x.shape[axis:]
     if elementwise_affine:
         if scale is None:

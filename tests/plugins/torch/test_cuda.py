@@ -124,7 +124,7 @@ def test_an_alias_shares_a_gpus_memory_and_free_releases_it(gpus):
 
 
 def test_a_numpy_kernel_serves_cuda_exactly_if_it_is_portable(opcore_registry):
-    for name, is_portable in {"Relu": True, "Adam": True, "Gather": False, "Range": False}.items():
+    for name, is_portable in {"Relu": True, "Adam": True, "Gather": True, "Range": False}.items():
         default = opcore_registry.kernel(name)
         assert default.portable == is_portable
         if is_portable:
