@@ -1,5 +1,8 @@
 """Carrying blobs' values to a process group as tensors, and its results back."""
 
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -20,11 +23,13 @@ class ThroughHost:
         if ctx.device.type != "cpu":
             self._backend = ctx.workspace.registry.get("device", ctx.device.type)
 
-    def group(self, world: World) -> Any:
-        return world.gloo
+    def activate(self) -> contextlib.AbstractContextManager[None]:
+        """For all that the world's thread does in one collective."""
+        return contextlib.nullcontext()
 
-    def wait(self, world: World, work: Any) -> None:
-        world.wait(work)
+    def run(self, world: World, launch: Callable[[Any], Any]) -> None:
+        """`launch` starts the collective on a process group."""
+        world.wait(launch(world.gloo))
 
     def is_tensor(self, value: Any) -> bool:
         if isinstance(value, np.ndarray):
@@ -44,17 +49,28 @@ class ThroughHost:
 
 
 class OnDevice(ThroughHost):
-    """NCCL, on the operator's GPU. The world's thread works on that GPU's default stream."""
+    """NCCL, on the operator's GPU."""
 
     name = "NCCL"
 
-    def group(self, world: World) -> Any:
-        torch.cuda.set_device(self._device.id)
-        return world.nccl()
+    @functools.cached_property
+    def _stream(self) -> torch.cuda.Stream:
+        """Not the default stream, for which every chain waits.
 
-    def wait(self, world: World, work: Any) -> None:
-        """Only the stream waits. With a timeout, NCCL would give the collective up."""
-        work.wait()
+        torch hands out a few streams in turn, but those of a high priority are never a chain's.
+        """
+        return torch.cuda.Stream(self._device.id, priority=-1)  # type: ignore[no-untyped-call]
+
+    @contextlib.contextmanager
+    def activate(self) -> Iterator[None]:
+        with torch.cuda.device(self._device.id):
+            # A blob may hold a tensor that the caller is still making.
+            self._stream.wait_stream(torch.cuda.current_stream(self._device.id))
+            with torch.cuda.stream(self._stream):
+                yield
+
+    def run(self, world: World, launch: Callable[[Any], Any]) -> None:
+        world.run_on_nccl(self._device.id, launch)
 
     def take(self, value: Any) -> torch.Tensor:
         return torch.as_tensor(value).to(str(self._device))

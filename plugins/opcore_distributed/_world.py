@@ -17,6 +17,7 @@ import torch
 import torch.distributed as dist
 
 import opcore
+from opcore_distributed import _nccl
 from opcore_distributed._common import first_line, within
 from opcore_distributed._store import Store
 
@@ -91,21 +92,17 @@ class World:
         # Or else a rank could leave while others still connect.
         self.agree("CreateCommonWorld")
 
-    def nccl(self) -> Any:
-        """Made at its first use, which all ranks reach together."""
+    def run_on_nccl(self, device_id: int, launch: Callable[[Any], Any]) -> None:
+        """Launch a collective that all ranks have agreed on, and wait for its end."""
         if "nccl" not in self._groups:
-            if not dist.is_nccl_available():
-                raise opcore.OperatorError("this torch has no NCCL", hint='Use engine="GLOO".')
             # NCCL avoids loopback unless it is told, and can be told only through the environment.
             if self.interface or _is_loopback(self.store.own_address):
                 os.environ.setdefault("NCCL_SOCKET_IFNAME", f"={self.interface or 'lo'}")
-            nccl: Any = dist.ProcessGroupNCCL
-            options = nccl.Options()
-            options._timeout = timedelta(seconds=self.timeout)
-            self._groups["nccl"] = nccl(
-                self.store.under("nccl").keys, self.rank, self.size, options
-            )
-        return self._groups["nccl"]
+            keys = self.store.under("nccl").keys
+            self._groups["nccl"] = _nccl.make_group(keys, self.rank, self.size, self.timeout)
+        group = self._groups["nccl"]
+        with _nccl.turn(device_id, lambda vote: all(self.agree("a turn on the GPU", int(vote)))):
+            _nccl.wait(group, launch(group), self.timeout, self._exiting)
 
     def agree(self, description: str, rows: int = 0, timeout: float | None = None) -> list[int]:
         """Check that all ranks are about to do the same, and return each one's `rows`.

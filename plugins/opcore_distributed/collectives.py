@@ -149,6 +149,13 @@ class _Collective(OrderedOperator):
         self._transport = transport_of(ctx)
         self._label += f" on {self._transport.name}"
 
+    def _in_turn(self, handle: object, work: Callable[[World], Any], event: opcore.Event) -> None:
+        def activated(world: World) -> Any:
+            with self._transport.activate():
+                return work(world)
+
+        super()._in_turn(handle, activated, event)
+
     def _checked(self, xs: list[Any]) -> list[Any]:
         if not all(map(self._transport.is_tensor, xs)):
             raise opcore.OperatorError("it takes a world, and then tensors of numbers")
@@ -165,7 +172,7 @@ class _Collective(OrderedOperator):
         total = self._transport.take(xs[0]).reshape(-1).clone()
         for x in xs[1:]:
             total += self._transport.take(x).reshape(-1)
-        self._transport.wait(world, self._transport.group(world).allreduce([total]))
+        self._transport.run(world, lambda group: group.allreduce([total]))
         return total
 
     def _to_each(self, result: torch.Tensor, xs: list[Any]) -> tuple[Any, ...]:
@@ -207,8 +214,7 @@ class Broadcast(_Collective):
         self._agree(world, xs[0], f" from root {self._root}")
         values, options = self._transport.take(xs[0]).clone(), dist.BroadcastOptions()
         options.rootRank = self._root
-        work = self._transport.group(world).broadcast([_as_bytes(values)], options)
-        self._transport.wait(world, work)
+        self._transport.run(world, lambda group: group.broadcast([_as_bytes(values)], options))
         return self._to_each(values, xs)
 
 
@@ -241,7 +247,7 @@ class Allgather(_Collective):
         parts = own.new_zeros((world.size + 1, max(counts), *row_shape))
         parts[-1, :rows] = own
         *received, sent = map(_as_bytes, parts)
-        self._transport.wait(world, self._transport.group(world).allgather([received], [sent]))
+        self._transport.run(world, lambda group: group.allgather([received], [sent]))
         joined = torch.cat([parts[rank, :count] for rank, count in enumerate(counts)])
         return self._transport.give(joined, xs[0])
 

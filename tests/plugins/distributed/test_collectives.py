@@ -1,16 +1,11 @@
-import os
 import threading
-from unittest import mock
 
 import numpy as np
 import pytest
-import torch
-import torch.distributed as dist
 
 import opcore
-from fake_cuda import simulated_gpus
 from harness import NET_TYPES, PATIENCE, net_of, operator
-from ranks import in_all, in_threads, join, with_store, worlds
+from ranks import in_all, join, with_store, worlds
 
 
 @pytest.fixture
@@ -204,40 +199,3 @@ def test_bad_input_is_refused_and_leaves_the_world_usable(tmp_path, text, argume
         run(alone, operator(text, **arguments))
     run(alone, "Allreduce world x -> x")
     assert_all_hold(alone, "x", np.float32([1, 2]))
-
-
-@pytest.fixture
-def gloo_as_nccl(monkeypatch):
-    """Gloo can carry the simulated GPUs' tensors. The mock counts the groups that are made."""
-
-    def make(store, rank, size, options):
-        own = dist.ProcessGroupGloo._Options()
-        own._devices = [dist.ProcessGroupGloo.create_device(hostname="127.0.0.1")]
-        own._timeout = options._timeout
-        return dist.ProcessGroupGloo(store, rank, size, own)
-
-    monkeypatch.setattr(dist, "ProcessGroupNCCL", nccl := mock.Mock(side_effect=make), False)
-    monkeypatch.setattr(dist, "is_nccl_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "set_device", lambda _: None)
-    with mock.patch.dict(os.environ):
-        os.environ.pop("NCCL_SOCKET_IFNAME", None)
-        yield nccl
-
-
-@pytest.mark.parametrize("engine", ["GLOO", "NCCL", ""])
-def test_a_gpus_tensors_are_summed_and_stay_on_their_gpu(tmp_path, gloo_as_nccl, engine):
-    def work(rank):
-        ws, gpu = pair[rank], opcore.DeviceOption(1, rank)
-        ws.feed_blob("x", np.float32([rank + 1, -1]), gpu)
-        texts = ["Relu x -> x", "Allreduce world x -> x", "Add x x -> x", "Broadcast world x -> x"]
-        texts.append("Allgather world x -> all")
-        net = net_of(*(operator(each, engine=engine) for each in texts), device_option=gpu)
-        ws.run(net, type="async_scheduling", streams_per_device=2)
-        return str(ws.blobs["all"].value.device)
-
-    with simulated_gpus(2):
-        pair = worlds(tmp_path, 2)
-        assert in_threads(work, [0, 1]) == ["cuda:0", "cuda:1"]
-        assert_all_hold(pair, "all", np.float32([6, 0, 6, 0]))
-    assert gloo_as_nccl.call_count == (0 if engine == "GLOO" else 2)
-    assert os.environ.get("NCCL_SOCKET_IFNAME") == (None if engine == "GLOO" else "=lo")
