@@ -3,6 +3,7 @@
 torchrun --nproc-per-node 2 examples/distributed.py
 """
 
+import argparse
 import itertools
 import sys
 from collections.abc import Sequence
@@ -52,14 +53,16 @@ def feed(ws: opcore.Workspace, step: int, shards: Sequence[int], rows: int) -> N
     ws.feed_blob("cpu_0/label", (x @ RULE).argmax(axis=1).astype(np.int32))
 
 
-def train(model: ModelHelper, shards: Sequence[int]) -> opcore.Workspace:
+def train(model: ModelHelper, shards: Sequence[int], steps: int) -> opcore.Workspace:
     ws = opcore.Workspace()
     ws.run(model.param_init_net)
     feed(ws, 0, shards, ROWS_PER_PROCESS)
     net = ws.create_net(model.net)
-    for step in range(STEPS):
+    for step in range(steps):
         feed(ws, step, shards, ROWS_PER_PROCESS)
         net.run()
+        if step and step % STEPS == 0:
+            print(f"step {step}", flush=True)
     return ws
 
 
@@ -71,19 +74,23 @@ def report(name: str, ws: opcore.Workspace, model: ModelHelper) -> NDArray[Any]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--timeout", type=float, default=30, help="seconds to wait for a peer")
+    arguments = parser.parse_args()
     rendezvous = data_parallel.launcher_rendezvous()
     if rendezvous is None:
         sys.exit(f"Start it with: torchrun --nproc-per-node 2 {sys.argv[0]}")
     shard, count = rendezvous["shard_id"], rendezvous["num_shards"]
-    model = build(rendezvous)
-    ws = train(model, [shard])
+    model = build(rendezvous | {"timeout_sec": arguments.timeout})
+    ws = train(model, [shard], arguments.steps)
     for param in model.GetParams():
         if others := data_parallel.differing_shards(ws, model, param):
             sys.exit(f"{param} of process {shard} differs in processes {others}")
     if shard == 0:
         together = report(f"process 0 of {count}", ws, model)
         single = build(None)
-        alone = report("one process alone", train(single, range(count)), single)
+        alone = report("one process alone", train(single, range(count), arguments.steps), single)
         difference = abs(together - alone).max()
         print(f"their parameters differ by at most {difference:.1e}")
         if not difference <= TOLERANCE:
