@@ -1,5 +1,6 @@
 """Conversions between dtypes."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from opcore.proto import TensorProto, from_data_type
 from opcore_numpy.kit import Array, dtype_kind, dtype_name, kernel, namespace, require_dtype
 
 _LARGEST_HALF = float(np.finfo(np.float16).max)
+# A device has no tensors of strings, or of numbers that are narrower than a byte.
+_HOST_ONLY = re.compile(r"object|(u?int|float)[246](?!\d)")
 
 
 def _data_type(given: object) -> int:
@@ -43,9 +46,9 @@ class Cast:
     def __call__(self, x: Array) -> Array:
         if dtype_name(x) == "object":
             raise opcore.OperatorError("it converts numbers, not strings")
+        if type(x) is not np.ndarray and _HOST_ONLY.match(self._dtype.name):
+            x = np.array(x.tolist()).reshape(x.shape)
         if self._dtype.kind == "O":
-            if type(x) is not np.ndarray:
-                x = np.array(x.tolist()).reshape(x.shape)
             pattern = b"%f" if dtype_kind(x.dtype) == "f" else b"%d"
             return np.frompyfunc(pattern.__mod__, 1, 1)(x, out=np.empty(x.shape, object))
         if type(x) is np.ndarray:

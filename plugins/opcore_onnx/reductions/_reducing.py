@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
+import opcore
 from opcore_numpy.kit import Array, canonical_axis, dtype_kind, namespace
 from opcore_numpy.kit.elementwise import truncating_divide
 from opcore_onnx._common import AnyKernel, integers, kernel, narrowed, widened
@@ -35,6 +36,9 @@ def _mean(xp: Any, x: Array, axes: Axes) -> Array:
     total, count = _sum(xp, x, axes), _count(x, axes) or 1
     if dtype_kind(x.dtype) == "f":
         return total / count
+    if dtype_kind(total.dtype) == "i" and x.dtype == xp.uint64:
+        # torch sums it as int64, and would take a large sum for a negative one.
+        raise opcore.OperatorError("on this device it does not take uint64")
     return truncating_divide(total, xp.asarray(count, dtype=total.dtype, device=x.device))
 
 
