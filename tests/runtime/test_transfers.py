@@ -7,6 +7,7 @@ import pytest
 
 import opcore
 from harness import NET_TYPES, net_of, operator
+from opcore.testing import SimulatedDevice
 
 X = np.float32([-1, 2])
 BOX = opcore.DeviceOption(61, 0)
@@ -193,6 +194,19 @@ def test_only_a_kernel_on_a_device_has_a_stream(boxes):
         opcore.default_registry().add(thing)
     workspace().run([operator("Look ->"), *boxed("Look ->", "Around ->")], type="simple")
     assert seen == [None, boxes, None]
+
+
+def test_a_net_that_a_kernel_runs_comes_after_that_kernels_stream():
+    @opcore.op("Around", devices=("sim",), outputs=1)
+    def around(a, *, ctx):
+        ctx.run_net(ctx.create_net(net_of("Relu a -> y")))
+
+    with SimulatedDevice() as device, opcore.Registry().as_default() as registry:
+        for thing in (device.hook, device.kernel("Flip", np.negative), around):
+            registry.add(thing)
+        ws, texts = workspace(), ("Flip x -> a", "Around a -> y")
+        ws.run([operator(text, device_option=device.option()) for text in texts])
+    assert (ws.fetch_blob("y").tolist(), device.violations) == ([1, 0], [])
 
 
 def test_a_device_option_takes_a_name(boxes):

@@ -10,6 +10,14 @@ from opcore.proto import TensorProto, from_data_type
 from opcore_numpy.fills._base import Fill, ShapeArguments, fill, only_value
 from opcore_numpy.kit import FLOATS, INDICES, Array, kernel, require_dtype, require_shape
 
+_DRAWN_ON_HOST: opcore.KernelOptions = {
+    "pure": False,
+    "random": True,
+    "portable": True,
+    "host_inputs": True,
+    "inputs_anywhere": (0,),
+}
+
 
 def _uniform(ctx: opcore.Context, shape: tuple[int, ...], low: float, high: float) -> Array:
     y = ctx.rng.random(shape, np.float32)
@@ -52,15 +60,7 @@ class _BoundedFill(Fill):
         return self._draw(shape, least, most)
 
 
-@fill(
-    "UniformFill",
-    pure=False,
-    random=True,
-    portable=True,
-    host_inputs=True,
-    inputs_anywhere=(0,),
-    sized_by=(0, 1, 2),
-)
+@fill("UniformFill", **_DRAWN_ON_HOST | {"sized_by": (0, 1, 2)})
 class UniformFill(_BoundedFill):
     """Random float32 values, uniform from `min` (0) to `max` (1)."""
 
@@ -79,15 +79,7 @@ class UniformFill(_BoundedFill):
         return _uniform(self._ctx, shape, low, high)
 
 
-@fill(
-    "UniformIntFill",
-    pure=False,
-    random=True,
-    portable=True,
-    host_inputs=True,
-    inputs_anywhere=(0,),
-    sized_by=(0, 1, 2),
-)
+@fill("UniformIntFill", **_DRAWN_ON_HOST | {"sized_by": (0, 1, 2)})
 class UniformIntFill(_BoundedFill):
     """Random int32 values, uniform from `min` (0) to `max` (1), both included."""
 
@@ -143,9 +135,7 @@ class UniqueUniformFill(Fill):
         return drawn.astype(self._dtype).reshape(shape)
 
 
-@fill(
-    "GaussianFill", pure=False, random=True, portable=True, host_inputs=True, inputs_anywhere=(0,)
-)
+@fill("GaussianFill", **_DRAWN_ON_HOST)
 class GaussianFill(Fill):
     """Random float32 values from a normal distribution."""
 
@@ -178,7 +168,7 @@ def _fan(shape: tuple[int, ...], left_out: int) -> int:
     return math.prod(shape[:left_out] + shape[left_out + 1 :]) or 1
 
 
-@fill("XavierFill", pure=False, random=True, portable=True, host_inputs=True, inputs_anywhere=(0,))
+@fill("XavierFill", **_DRAWN_ON_HOST)
 class XavierFill(Fill):
     """Uniform random weights of variance 1 / n, where n is the size over the first dimension."""
 
@@ -188,7 +178,7 @@ class XavierFill(Fill):
         return _uniform(self._ctx, shape, -bound, bound)
 
 
-@fill("MSRAFill", pure=False, random=True, portable=True, host_inputs=True, inputs_anywhere=(0,))
+@fill("MSRAFill", **_DRAWN_ON_HOST)
 class MSRAFill(Fill):
     """Normal random weights of variance 2 / n, where n is the size over the second dimension."""
 

@@ -1,6 +1,7 @@
 """Operators that read or write blobs themselves, among GPUs whose streams run late."""
 
 import numpy as np
+import onnx.parser
 import pytest
 
 import opcore
@@ -118,3 +119,24 @@ def test_readers_on_several_streams_wait_for_one_queued_copy(ws):
     ws.feed_blob("h", X)
     run(ws, *on(GPU, "Relu h -> a", "Negative h -> b", "Add h h -> c", "Sum a b c -> y"))
     np.testing.assert_array_equal(ws.fetch_blob("y"), np.maximum(X, 0) + X)
+
+
+def test_the_weights_that_an_onnx_branch_captures_stay_on_the_gpu(ws, monkeypatch):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        choose (bool c, float[2] x) => (float[2] y) <float[2] w = {1, 2}> {
+            y = If(c) <
+                then_branch = sum () => (float[2] s) { s = Add(x, w) },
+                else_branch = product () => (float[2] p) { p = Mul(x, w) }>
+        }""")
+    loaded, moved = opcore.load(model, device="cuda"), []
+    backend = opcore.default_registry().get("device", "cuda")
+    for name in ("to_host", "queue_to_host", "to_device", "queue_to_device"):
+
+        def noting(value, *rest, copy=getattr(backend, name)):  # noqa: B008
+            moved.append(value.tolist())
+            return copy(value, *rest)
+
+        monkeypatch.setattr(backend, name, noting)
+    assert loaded(c=True, x=np.float32([3, 4]))["y"].tolist() == [4, 6]
+    assert moved == [[3, 4], [4, 6]]
