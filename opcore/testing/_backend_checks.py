@@ -35,6 +35,7 @@ _ON_FOUR_STREAMS = _SCHEDULES[1]
 
 
 def interface(rig: Rig) -> None:
+    """Streams, events and `owns` behave, and a kernel gets its stream and the device's values."""
     backend = rig.backend
     require(backend.stream(0, 1) is backend.stream(0, 1), "the same numbers give two streams")
     for value in (np.ones(2), None, 1.0, b"text", [1]):
@@ -93,8 +94,12 @@ def lifetimes(rig: Rig) -> None:
     """Memory whose blob was overwritten is not used again while a stream has yet to read it."""
     other, _ = rig.workspace()
     junk = -rig.matrix()
-    # Each result is freed at once, so that the streams in turn are offered the same memory.
-    texts = [text for i in range(8) for text in (f"Add x y -> junk{i}", f"Call junk{i}")]
+    # Each chain holds four results and then frees them, so every stream is offered the same memory.
+    texts = []
+    for chain in range(4):
+        names = [f"junk{chain}_{index}" for index in range(4)]
+        texts += [f"Add {a} y -> {b}" for a, b in itertools.pairwise(["x", *names])]
+        texts += [f"Call {' '.join(names)}"]
     allocations = other.create_net(
         NetDef(op=map(rig.operator, texts)), free_blobs=True, num_workers=1, **_ON_FOUR_STREAMS
     )
@@ -133,7 +138,22 @@ def transfers(rig: Rig) -> None:
             rig.verify_in(workspace, values, operators, **options)
 
 
+def shared_copies(rig: Rig) -> None:
+    """One copy of a host's value is made behind slow work, and read on other streams."""
+    operators = [*rig.slow("x", "a"), rig.operator("Add a y -> b")]
+    operators += [rig.operator(f"Add y {each} -> from_{each}") for each in ("x", "y", "z")]
+    for options in _SCHEDULES:
+        rig.verify(operators, HOST, num_workers=1, **options)
+
+
+def host_inputs(rig: Rig) -> None:
+    """A kernel on the device asks for an input on the host, which its own stream is computing."""
+    for options in _SCHEDULES:
+        rig.verify([*rig.slow("x", "a"), rig.operator("FromHost a y -> b")], **options)
+
+
 def host_outputs(rig: Rig) -> None:
+    """`EnsureCPUOutput` gives a finished array."""
     operators = [*rig.slow("x", "a"), rig.operator("EnsureCPUOutput a -> b")]
     for options in _SCHEDULES:
         workspace = rig.verify([*operators, rig.operator("HostSum b y -> c", HOST)], **options)
@@ -162,6 +182,16 @@ def inner_nets(rig: Rig) -> None:
             operators = [*rig.slow("x", "a"), rig.operator("If yes", on, then_net=inner)]
             operators += [rig.operator("Add z a -> c"), rig.operator("Add z b -> d")]
             rig.verify_in(workspace, values, operators, **options)
+
+
+def nets_in_kernels(rig: Rig) -> None:
+    """A kernel on a stream runs a net, whose host operator reads what that stream is computing."""
+    inner = NetDef(op=[rig.operator("HostSum a y -> b", HOST)])
+    rig.callback = lambda ctx, *inputs: ctx.run_net(ctx.create_net(inner))
+    for options in _SCHEDULES:
+        workspace, values = rig.workspace()
+        rig.verify_in(workspace, values, [*rig.slow("x", "a"), rig.operator("Call a")], **options)
+        require_equal(workspace.fetch_blob("b"), values["a"] + values["y"], "the inner result")
 
 
 def models(rig: Rig) -> None:
@@ -296,9 +326,12 @@ CHECKS: list[Callable[[Rig], None]] = [
     overwrites,
     lifetimes,
     transfers,
+    shared_copies,
+    host_inputs,
     host_outputs,
     fallback,
     inner_nets,
+    nets_in_kernels,
     models,
     threads,
     launch_errors,

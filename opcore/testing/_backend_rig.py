@@ -93,6 +93,7 @@ class Rig:
         registry.add(opcore_devices, opcore_array_types)
         probes = [
             op("HostSum", pure=True, inplace=True)(_host_sum),
+            op("FromHost", devices=(self.name,), pure=True, host_inputs=True)(_host_sum),
             op("HostIncrement", pure=True, updates={0: 0})(_host_increment),
             op("Call", devices=("cpu", self.name), outputs=(0, 1))(call),
         ]

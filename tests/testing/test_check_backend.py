@@ -32,7 +32,7 @@ def failures(device, **options):
 
 def test_the_simulated_device_passes_and_the_registry_gains_nothing(simulated, opcore_registry):
     names = opcore_registry.names()
-    assert len(check_backend("sim", violations=simulated.violations)) == 15
+    assert len(check_backend("sim", violations=simulated.violations)) == 18
     assert {stream for _, _, stream in simulated.launches} >= {0, 1, 2, 3}
     assert opcore_registry.names() == names
 
