@@ -60,7 +60,7 @@ def install(home, *arguments):
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
     """The `bin` folder of the environment, beside the folder of a new plugin that it has too."""
-    home = environment(tmp_path_factory.mktemp("clean"), "pytest")
+    home = environment(tmp_path_factory.mktemp("clean"), "pytest", "pyopencl")
     succeed(sys.executable, "-m", "opcore", "new-plugin", home / "acme-ops")
     for project in (ROOT, *ROOT.glob("plugins/opcore-*"), home / "acme-ops"):
         succeed(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", home, cwd=project)
@@ -109,6 +109,13 @@ def test_with_extras_the_example_model_runs_outside_the_checkout(source, sdist, 
     assert "torch-convolution" in succeed(home / "bin" / "opcore-list", cwd=home)
     shutil.copy(ROOT / "examples" / "shapes.py", home)
     assert "seen as level" in succeed(home / "bin" / "python", "shapes.py", cwd=home)
+
+
+def test_the_opencl_wheel_has_its_kernels_source_and_fresh_manifests(clean):
+    names = zipfile.ZipFile(next(clean.parent.glob("opcore_opencl-*.whl"))).namelist()
+    assert "opcore_opencl/kernels.cl" in names
+    succeed(clean / "opcore", "manifest", "--check", "--distribution", "opcore-opencl", cwd=clean)
+    assert "Conv" in succeed(clean / "opcore-list", "--device", "opencl", cwd=clean)
 
 
 def test_the_example_plugin_passes_its_tests(clean):

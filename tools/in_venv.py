@@ -3,8 +3,9 @@
     python tools/in_venv.py examples/shapes.py
     python tools/in_venv.py -m pytest
 
-The environment is .venv, with opcore and its caffe2 package installed from this folder, the extras
-for tests and linting, and the versions of constraints.txt. It needs only Python 3.11 or later.
+The environment is .venv, with opcore, its caffe2 package and its OpenCL backend installed from this
+folder, the extras for tests and linting, and the versions of constraints.txt. It needs only
+Python 3.11 or later.
 """
 
 import hashlib
@@ -17,8 +18,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-PROJECTS = [".[test,lint]", "./plugins/opcore-caffe2"]
-RECIPES = ["constraints.txt", "pyproject.toml", "plugins/opcore-caffe2/pyproject.toml"]
+PROJECTS = [".[test,lint]", "./plugins/opcore-caffe2", "./plugins/opcore-opencl[pocl]"]
+RECIPES = ["constraints.txt", "pyproject.toml"]
+RECIPES += ["plugins/opcore-caffe2/pyproject.toml", "plugins/opcore-opencl/pyproject.toml"]
 
 
 def prepare() -> None:

@@ -1,0 +1,1 @@
+"""The device "opencl". `device` is the backend, and `kernels` has its operators."""
