@@ -104,12 +104,17 @@ def lifetimes(rig: Rig) -> None:
         NetDef(op=map(rig.operator, texts)), free_blobs=True, num_workers=1, **_ON_FOUR_STREAMS
     )
 
-    def allocate(ctx: Context, *inputs: Any) -> None:
-        if len(inputs) == 2:
-            rig.backend.to_device(junk, 0)
-            allocations.run()
+    def allocate() -> None:
+        rig.backend.to_device(junk, 0)
+        allocations.run()
 
-    rig.callback = allocate
+    def allocate_once_overwritten(ctx: Context, *inputs: Any) -> None:
+        if list(ctx.definition.input) == ["a", "y"]:
+            # On this thread, the work would wait for the kernel's stream, and so for the reader.
+            with ThreadPoolExecutor(1) as elsewhere:
+                elsewhere.submit(allocate).result()
+
+    rig.callback = allocate_once_overwritten
     operators = [rig.operator("Add y z -> a"), *rig.slow("x", "half"), *rig.slow("half", "b")]
     operators += [rig.operator("Add a b -> c")]
     operators += [rig.operator("Add x z -> a"), rig.operator("Add x x -> y")]

@@ -48,7 +48,7 @@ def assert_fails(check, message):
     """On a busy machine the host can be too late for a race, so the check gets several tries."""
 
     def repeat():
-        for seed in range(10):
+        for seed in range(5):
             check_backend("opencl", only=[check], seed=seed)
 
     with pytest.raises(AssertionError, match=f"{check}: .*{message}"):
