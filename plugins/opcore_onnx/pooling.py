@@ -27,6 +27,15 @@ def _place(x: Array, attributes: _PoolAttributes) -> list[tuple[int, Axis]]:
     return list(enumerate(axes, 2))
 
 
+def _gpu_pooling(x: Array, axes: Sequence[tuple[int, Axis]]) -> Any:
+    """torch's own pooling, if it serves. An array needs no torch."""
+    if isinstance(x, np.ndarray):
+        return None
+    from opcore_torch.kit import gpu_pooling
+
+    return gpu_pooling(x, axes)
+
+
 def _box_sums(xp: Any, x: Array, axes: Sequence[tuple[int, Axis]]) -> Array:
     for dim, axis in axes:
         x = window_sums(xp, x, dim, axis)
@@ -43,6 +52,8 @@ def max_pool(
         raise opcore.OperatorError(f"it takes floats or integers, not {x.dtype}")
     lowest = -math.inf if dtype_kind(x.dtype) == "f" else xp.iinfo(x.dtype).min
     if ctx.num_outputs == 1:
+        if pooling := _gpu_pooling(y, axes):
+            return (narrowed(pooling.maxima(y), x),)
         for dim, axis in axes:
             y = window_maxima(xp, y, dim, axis, lowest)
         return (narrowed(y, x),)
@@ -78,6 +89,11 @@ def average_pool(
     """The mean of each window, in which padding counts only with `count_include_pad`."""
     require_floats(x)
     xp, axes = namespace(x), _place(x, window)
+    overhangs = any(
+        (a.windows - 1) * a.stride + a.kernel > a.head + a.size + a.tail for _, a in axes
+    )
+    if not (count_include_pad and overhangs) and (pooling := _gpu_pooling(x, axes)):
+        return narrowed(pooling.means(widened(x), count_include_pad), x)
     y = _box_sums(xp, widened(x), axes)
     if count_include_pad:
         # What ceil_mode adds beyond the padding never counts.

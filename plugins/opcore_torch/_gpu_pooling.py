@@ -57,14 +57,16 @@ class GpuPooling(NamedTuple):
 
 
 def gpu_pooling(x: Tensor, placed: Sequence[tuple[int, Axis]]) -> GpuPooling | None:
-    """None unless `x` is on a GPU and torch has these windows, given with their dimensions."""
-    if not x.is_cuda or not x.numel() or len(placed) > 3:
+    """None unless `x` is floats on a GPU and torch has these windows, each with its dimension."""
+    if not (x.is_cuda and x.is_floating_point() and x.numel()) or len(placed) > 3:
         return None
     axes = [axis for _, axis in placed] + [_FLAT] * (len(placed) == 1)
     # A lone window is a plain reduction, which torch's pooling would leave to one thread.
     if all(axis.windows == 1 for axis in axes):
         return None
-    if not all(0 <= 2 * axis.head <= axis.kernel <= axis.size for axis in axes):
+    if not all(
+        0 <= 2 * axis.head <= axis.kernel <= axis.size and axis.dilation == 1 for axis in axes
+    ):
         return None
     for ceil_mode in False, True:
         if all(_torch_windows(axis, ceil_mode) == axis.windows for axis in axes):

@@ -1,6 +1,7 @@
 """What torch does differently on a GPU, on the stand-in."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -122,6 +123,20 @@ def test_torchs_pooling_gives_what_the_passes_do_on_the_cpu(gpus, rank, order):
             assert_same("AveragePoolGradient", [x, y, y], window)
     used = {f"max_pool{max(rank, 2)}d", f"avg_pool{max(rank, 2)}d"}
     assert used | ({"avg_pool2d_backward.default"} if rank < 3 else set()) <= gpus.launched
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_onnxs_pooling_is_torchs_too(gpus, rank):
+    x = values(2, 3, *[5, 6, 4][:rank])
+    x.flat[[0, 17, 18, 29]] = np.nan, np.inf, -np.inf, np.nan
+    kinds = [("MaxPool", {}), ("AveragePool", {}), ("AveragePool", {"count_include_pad": 1})]
+    flags = itertools.product([0, 1], repeat=4)
+    for (name, window), (head, tail, ceil_mode, dilated) in itertools.product(kinds, flags):
+        window = {**window, "kernel_shape": [3 - dilated] * rank, "strides": [2] * rank}
+        window |= {"pads": [head] * rank + [tail] * rank, "dilations": [1 + dilated] * rank}
+        run = partial(run_op, name, [x], window | {"ceil_mode": ceil_mode}, domain="ai.onnx")
+        np.testing.assert_allclose(run(device_option=GPU), run(), 1e-5, 1e-6, err_msg=str(window))
+    assert {f"max_pool{max(rank, 2)}d", f"avg_pool{max(rank, 2)}d"} <= gpus.launched
 
 
 def test_the_stand_ins_statistics_of_float16_are_float32(gpus):
