@@ -8,8 +8,9 @@ import sys
 import zipfile
 from pathlib import Path
 
-# What the check needs besides torch, NumPy, protobuf, pluggy, rich, pytest and their dependencies.
-_WHEELS = ("array-api-compat", "importlib-metadata", "ml_dtypes", "onnx", "pytest-timeout", "zipp")
+_NEEDED = ("array-api-compat", "importlib-metadata", "ml_dtypes", "onnx", "pytest-timeout")
+# The machine has these, and torch and rich. pip gathers them as dependencies all the same.
+_PRESENT = ("numpy", "pluggy", "protobuf", "pytest")
 _PLATFORMS = ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64")
 _COPIED = (
     *("pyproject.toml", "docs/devices.md", "tools/check_gpu.py", "tools/gpu_check/*.*"),
@@ -23,9 +24,12 @@ def pack(project: Path, folder: Path, python: str) -> None:
         sys.exit(f"{folder} is not empty. Name a new folder.")
     pip, wheels = [sys.executable, "-m", "pip", "--quiet"], folder / WHEELS_FOLDER
     subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", wheels, project], check=True)
-    download = [*pip, "download", "--no-deps", "--only-binary=:all:", f"--dest={wheels}"]
+    download = [*pip, "download", "--only-binary=:all:", f"--dest={wheels}"]
     download += [f"--python-version={python}", *(f"--platform={each}" for each in _PLATFORMS)]
-    subprocess.run([*download, f"--constraint={project / 'constraints.txt'}", *_WHEELS], check=True)
+    subprocess.run([*download, f"--constraint={project / 'constraints.txt'}", *_NEEDED], check=True)
+    for name in _PRESENT:
+        for wheel in wheels.glob(f"{name}-*.whl"):
+            wheel.unlink()
     for path in (path for pattern in _COPIED for path in project.glob(pattern)):
         copy = folder / path.relative_to(project)
         copy.parent.mkdir(parents=True, exist_ok=True)
