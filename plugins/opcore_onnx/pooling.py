@@ -28,8 +28,8 @@ def _place(x: Array, attributes: _PoolAttributes) -> list[tuple[int, Axis]]:
 
 
 def _gpu_pooling(x: Array, axes: Sequence[tuple[int, Axis]]) -> Any:
-    """torch's own pooling, if it serves. An array needs no torch."""
-    if isinstance(x, np.ndarray):
+    """torch's own pooling, if it serves. Only a GPU's tensor makes this import torch."""
+    if not getattr(x, "is_cuda", False):
         return None
     from opcore_torch.kit import gpu_pooling
 
