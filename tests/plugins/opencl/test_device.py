@@ -34,7 +34,9 @@ def test_it_passes_check_backend():
     assert "stream_order" in check_backend("opencl")
 
 
-def test_it_passes_check_backend_on_two_devices():
+def test_it_passes_check_backend_on_two_devices(device):
+    if not any("PoCL" in platform.version for platform in device.cl.get_platforms()):
+        pytest.skip("only PoCL makes devices on request")
     script = """
         import opcore.testing
         print(opcore.default_registry().get("device", "opencl").device_count())
@@ -129,6 +131,19 @@ print(os.wait()[1], rectify())
     assert first == "False [0.0, 2.0] False"
     assert "in use before this process was forked" in child[0]
     assert last == "0 [0.0, 2.0]"
+
+
+def test_the_process_can_exit_while_work_is_queued():
+    script = """
+        import numpy as np
+        from opcore_opencl import device, kernels
+        backend = device.opcore_devices()["opencl"]
+        x, stream = backend.to_device(np.ones((256, 256), "float32"), 0), backend.stream(0, 0)
+        for _ in range(10):
+            kernels.matmul.function.on_device(stream, x, x)
+        print("queued")
+    """
+    assert run_python(script) == "queued"
 
 
 def test_a_device_that_is_not_there_gets_a_clear_error():
