@@ -1,7 +1,8 @@
 """The caller's side of a queued call: a thread or a task waits for it, and may give it up."""
 
 import contextlib
-from queue import Empty, SimpleQueue
+import threading
+from functools import partial
 from typing import Any
 
 from opcore._errors import NetError
@@ -23,8 +24,9 @@ def wait_on_thread(dispatcher: Dispatcher, call: Call) -> dict[str, Any]:
             f"a call of {frames.label} would block the event loop that its operators need",
             hint="Use `await model.call_async(...)` there.",
         )
-    notices: SimpleQueue[None] = SimpleQueue()
-    call.context, call.notify = detached_context(), lambda: notices.put(None)
+    # Not a queue, which in Python 3.11 may never wake from a very short timeout.
+    (notice := threading.Lock()).acquire()
+    call.context, call.notify = detached_context(), partial(_release, notice)
     outer = [token for _, token in enclosing_runs()[-1:]]
     subscriptions = [token.on_cancel(call.notify) for token in outer]
     try:
@@ -35,12 +37,10 @@ def wait_on_thread(dispatcher: Dispatcher, call: Call) -> dict[str, Any]:
                 token.raise_if_cancelled()
             if call.seconds_left <= 0:
                 raise timeout_error(frames.label, call.timeout or 0)
-            with contextlib.suppress(Empty):
-                notices.get(timeout=min(max(call.seconds_left, 0), SIGNAL_CHECK_SECONDS))
+            notice.acquire(timeout=min(max(call.seconds_left, 0), SIGNAL_CHECK_SECONDS))
     except BaseException as error:
         if dispatcher.abandon(call, error):
-            with contextlib.suppress(Empty):
-                notices.get(timeout=_GRACE_SECONDS)
+            notice.acquire(timeout=_GRACE_SECONDS)
         raise
     finally:
         for subscription in subscriptions:
@@ -77,6 +77,11 @@ async def wait_on_loop(dispatcher: Dispatcher, call: Call) -> dict[str, Any]:
         if timer:
             timer.cancel()
     return _result(call)
+
+
+def _release(notice: threading.Lock) -> None:
+    with contextlib.suppress(RuntimeError):  # An earlier notice has not been taken yet.
+        notice.release()
 
 
 def _result(call: Call) -> dict[str, Any]:

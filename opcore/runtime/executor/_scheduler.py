@@ -181,7 +181,8 @@ class Run:
             if not ended:
                 # A host event wakes this thread as it ends; a device's event cannot.
                 on_device = any(chain.backend for chain, _ in in_flight)
-                self._sleep(_POLL_SECONDS if on_device else SIGNAL_CHECK_SECONDS)
+                # In Python 3.11 a queue may never wake from so short a timeout.
+                time.sleep(_POLL_SECONDS) if on_device else self._sleep()
 
     def _has_ended(self, chain: Chain, event: Event | DeviceEvent) -> bool:
         if isinstance(event, Event):
