@@ -38,6 +38,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_each("--allow-write", metavar="DIR", help="a folder in which the net may write files")
     add_each("--library", metavar="SOURCE", help="a module or file of more operators")
     add("--no-optimize", action="store_true", help="run the net as written, with nothing folded")
+    add(
+        "--precision",
+        choices=("float32", "bfloat16"),
+        default="float32",
+        help="of products and convolutions, where the processor has it",
+    )
     add("--profile", action="store_true", help=f"time {_PROFILED_RUNS} more runs, by operator type")
     add("--trace", type=Path, metavar="FILE.json", help="save a trace of the runs, for Perfetto")
 
@@ -106,6 +112,7 @@ def _load(arguments: argparse.Namespace, tracer: "opcore.Tracer | None") -> "opc
         timeout=arguments.timeout,
         allow_write=arguments.allow_write,
         optimize=not arguments.no_optimize,
+        precision=arguments.precision,
         **options,
     )
     if tracer:

@@ -85,7 +85,9 @@ class ArrayType(Protocol):
     """Presents blobs to kernels as another library's arrays.
 
     An optional method `isolate(call)` gives a function that makes the same call, hidden from any
-    state of that library that the calling thread has entered.
+    state of that library that the calling thread has entered. An optional `passes_through = True`
+    says that `wrap` and `unwrap` change nothing and that a kernel with one output always returns
+    just that, so that the runtime may skip them.
     """
 
     # Whether that library spreads one CPU kernel over the cores itself.

@@ -35,6 +35,10 @@ class Environment(NamedTuple):
     has_blob: Callable[[str], bool] = lambda _: False
     # Runs an operator on the given inputs, and gives its outputs.
     run: Callable[[OperatorDef, Sequence[Any]], Sequence[Any]] | None = None
+    # Makes a function of some nodes, their inputs and their outputs.
+    function: Callable[..., Callable[..., list[Any]]] | None = None
+    # What the user allows products and convolutions to be computed in.
+    precision: str = "float32"
 
 
 def connect(nodes: Sequence[Node], environment: Environment) -> tuple[list[Value], list[Value]]:

@@ -41,6 +41,7 @@ class Graph:
         self.private_names: set[str] = set()
         # For the pass manager: the count of edits, and what the current pass has declined.
         self.edits = 0
+        self.removed: list[Node] = []
         self.declined: dict[str, list[str]] = {}
         # What `fuse` has made: the positions that each function stands for.
         self.fusions: list[tuple[list[int], Callable[[], bool]]] = []
@@ -52,6 +53,11 @@ class Graph:
     def nodes(self) -> list[Node]:
         """In an order in which they can run. It is a copy, so edits do not disturb a loop."""
         return sorted(self._nodes, key=attrgetter("order"))
+
+    @property
+    def precision(self) -> str:
+        """What the user allows. A node that uses less than float32 has it as an argument too."""
+        return self._environment.precision
 
     def inner_graphs(self, node: Node) -> list["Graph"]:
         """The nets among a node's arguments, to be read. Editing them changes nothing."""
@@ -102,6 +108,7 @@ class Graph:
         place = max(node.order for node in old)
         for node in old:
             del self._nodes[node]
+            self.removed.append(node)
             for value in node.reads:
                 value.readers.remove(node)
         for position, node in enumerate(new):
@@ -147,6 +154,17 @@ class Graph:
         definition = _renamed(node)
         definition.engine = (node.kernel.engine if node.kernel else "") or "DEFAULT"
         return self._environment.run(definition, [x.constant if x else None for x in inputs])
+
+    def function(
+        self, nodes: Sequence[Node], inputs: Sequence[Value], outputs: Sequence[Value]
+    ) -> Callable[..., list[Any]]:
+        """Pure nodes of a model on the CPU, as a function from these inputs to these outputs.
+
+        It keeps copies of the constants that they read besides. Its results may be views.
+        """
+        if self._environment.function is None:
+            raise NetError("only the nodes of a loaded model can become a function")
+        return self._environment.function(nodes, inputs, outputs)
 
     def fuse(self, nodes: Sequence[Node], attempt: Callable[[], bool]) -> None:
         """In the stage "hot": try a function in place of consecutive nodes, in each run.
@@ -196,6 +214,7 @@ class Graph:
         )
         graph = Graph(net, environment, nodes)
         graph.private_names = self.private_names.copy()
+        graph.removed = [*self.removed, *self._nodes]
         graph.edits, graph.declined = self.edits + (net != self.to_net()), self.declined
         return graph
 
@@ -203,6 +222,11 @@ class Graph:
         """Internal: the constants that passes made and that are still read."""
         read = (value for node in self._nodes for value in node.reads)
         return {v.name: v.constant for v in read if v.is_constant and v.name in self.private_names}
+
+    def release(self) -> None:
+        """Internal: free its constants now. Nodes and values form cycles, which would keep them."""
+        for node in (*self.removed, *self._nodes):
+            node.inputs = []
 
     def check(self) -> None:
         """Internal: rename values that would overwrite each other, and refuse a broken graph."""

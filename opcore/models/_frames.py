@@ -5,10 +5,11 @@ weights there and has blobs of its own for the inputs and for all that the progr
 """
 
 import threading
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from opcore._errors import NetError, OpcoreError, OperatorError, add_note
+from opcore._errors import NetError, OpcoreError, OpcoreWarning, OperatorError, add_note
 from opcore._fork import call_after_fork
 from opcore.compiler._program import Program
 from opcore.models._interface import Interface
@@ -46,6 +47,9 @@ class Frames:
             workspace.create_blob(name)
         self._options = {"type": net.type or "async_scheduling", **options}
         optimize = self._options.pop("optimize", True)
+        precision = self._options.pop("precision", "float32")
+        if precision not in ("float32", "bfloat16"):
+            raise NetError(f"the precision must be 'float32' or 'bfloat16', not {precision!r}")
         self._shared: Calls = {}
         # Creating it as written checks it, so that faults are reported in the user's own terms.
         first = workspace.create_sharing(net, False, self._options, self._shared)
@@ -65,6 +69,7 @@ class Frames:
                 interface.outputs,
                 is_concurrent,
                 bool(interface.output_types),
+                precision,
             )
             if optimize
             else None
@@ -72,6 +77,17 @@ class Frames:
         self._after_fork()
         call_after_fork(self._after_fork)
         self._current(0)
+        if precision != "float32":
+            self._warn_unless_used(precision)
+
+    def _warn_unless_used(self, precision: str) -> None:
+        instructions = self.net.executor.frame.program.instructions
+        if not any(each.arguments.get("precision") == precision for each in instructions):
+            message = (
+                f"{self.label} stays in float32: {precision} needs a processor that has it, "
+                "and products or convolutions that the passes have fused"
+            )
+            warnings.warn(message, OpcoreWarning, stacklevel=5)
 
     def _after_fork(self) -> None:
         # Guards the weights, the optimizer and the making of frames.

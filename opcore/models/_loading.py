@@ -37,7 +37,8 @@ def load(
     `init` gives its weights, or others in the place of those in its file.
     `device`, such as "cpu" or "cuda:1", moves the model there. `timeout` bounds the init net and
     each call. Operators may write files only in the folders of `allow_write`; None allows any.
-    `concurrency`, `max_batch`, `max_wait` and `max_queue` say how it serves many callers. The
+    `concurrency`, `max_batch`, `max_wait` and `max_queue` say how it serves many callers. With
+    `precision="bfloat16"`, products and convolutions use that where the processor has it. The
     other keywords are `optimize` and those of `Workspace.create_net`.
     """
     workspace = Workspace(allow_write=allow_write)

@@ -1,6 +1,7 @@
 """Running the passes on a model's net, and again when a weight that they built in has changed."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 from opcore.compiler._lowering import to_graph, to_program
@@ -8,6 +9,7 @@ from opcore.compiler._memory import plan_memory
 from opcore.compiler._passes import PassManager, Report
 from opcore.compiler._program import Program
 from opcore.graph._building import Environment
+from opcore.models._functions import NodeFunction
 from opcore.models._model_passes import Rewrite, adapters
 from opcore.models._weights import Weights
 from opcore.proto import NetDef, OperatorDef
@@ -34,7 +36,9 @@ class Optimizer:
         outputs: Collection[str],
         is_concurrent: bool,
         is_declared: bool,
+        precision: str,
     ) -> None:
+        self._precision = precision
         self.reports: list[Report] = []
         self.as_written = self._program = program
         self._workspace = workspace
@@ -84,6 +88,8 @@ class Optimizer:
             read_weight=weights.read,
             has_blob=workspace.has_blob,
             run=self._run_alone,
+            function=partial(NodeFunction, workspace.registry),
+            precision=self._precision,
         )
         older_kind = adapters(program.net.op, workspace, weights, self._rewrites)
         manager = PassManager(workspace.registry, older_kind)
@@ -97,6 +103,7 @@ class Optimizer:
             manager.reports,
             bool(graph.edits),
         )
+        graph.release()
         weights.start_watching()
 
     def _run_alone(self, definition: OperatorDef, inputs: Sequence[Any]) -> list[Any]:

@@ -103,6 +103,9 @@ def bind(
         if len(inputs) == 2:
             return MethodType(_call_only_binary, (call, *inputs))
         return MethodType(_call_only, (call, inputs))
+    is_simple = len(outputs) == 1 and not (takes_out or kernel.aliases or outputs[0] in inputs)
+    if is_simple and getattr(placement.arrays, "passes_through", False):
+        return MethodType(_unconverted, (call, inputs, *outputs))
     if not is_numpy or len(outputs) != 1 or kernel.aliases:
         return MethodType(_general, (call, Binding(placement, inputs, outputs), takes_out))
     (y,) = outputs
@@ -139,6 +142,11 @@ def _call_only(bound: tuple[Any, ...]) -> None:
 def _call_only_binary(bound: tuple[Any, ...]) -> None:
     call, a, b = bound
     call(a.value, b.value)
+
+
+def _unconverted(bound: tuple[Any, ...]) -> None:
+    call, inputs, y = bound
+    y.value = call(*map(_value, inputs))
 
 
 def _one_output(bound: tuple[Any, ...]) -> None:

@@ -24,6 +24,8 @@ _OWN_KERNELS = "opcore_onnx."
 
 
 def restate(graph: Graph) -> None:
+    graph.rewrite([(_onnx("Conv"), _with_two_axes)])
+    graph.rewrite([(Pattern(_is_conv, _onnx("Pad")), _with_its_padding)])
     rules = _Rules()
     graph.rewrite(
         [
@@ -48,6 +50,45 @@ def _is_own(node: Node) -> bool:
 
 def _onnx(*types: str) -> Pattern:
     return Pattern(lambda node: node.definition.type in types and _is_own(node))
+
+
+def _is_conv(node: Node) -> bool:
+    return node.definition.type == "Conv" and _is_own(node)
+
+
+def _with_two_axes(graph: Graph, conv: Node) -> _Result:
+    """A convolution along one axis is one of an image that has a single row."""
+    (x, w, *bias), (y,), given = conv.reads, conv.writes, dict(conv.arguments)
+    weights, pads = _floats(w), list(given.get("pads") or (0, 0))
+    if weights is None or weights.ndim != 3 or len(pads) != 2:
+        return None
+    given |= {n: [1, *given[n]] for n in ("kernel_shape", "strides", "dilations") if given.get(n)}
+    given |= {"pads": [0, pads[0], 0, pads[1]]} if given.get("pads") else {}
+    row, result = graph.value(f"{x.name} (row)"), graph.value(f"{y.name} (row)")
+    inputs = [row, graph.constant(w.name, weights[:, :, None].copy()), *bias]
+    reshaping: dict[str, Any] = {"like": conv, "domain": DOMAIN, "version": 1, "axes": [2]}
+    return [
+        graph.node("Unsqueeze", [x], [row], **reshaping),
+        graph.node("Conv", inputs, [result], like=conv, **given),
+        graph.node("Squeeze", [result], [y], **reshaping),
+    ]
+
+
+def _with_its_padding(graph: Graph, conv: Node, pad: Node) -> _Result:
+    """Converters from TensorFlow pad with an operator of its own."""
+    x, listed, filler, axes = [*pad.inputs, None, None, None][:4]
+    widths = np.asarray(listed.constant if listed else pad.arguments.get("pads"))
+    value = _floats(filler) if filler else np.float32(pad.arguments.get("value", 0))
+    if axes or pad.arguments.get("mode", b"constant") != b"constant" or value is None:
+        return None
+    if value.size != 1 or value.any() or widths.shape != (8,) or widths.dtype.kind != "i":
+        return None
+    own, sides = list(conv.arguments.get("pads") or (0,) * 4), widths.reshape(2, 4)
+    is_explicit = conv.arguments.get("auto_pad", b"NOTSET") == b"NOTSET" and len(own) == 4
+    if not is_explicit or sides[:, :2].any() or min(sides.min(), *own) < 0:
+        return None
+    arguments = conv.arguments | {"pads": (sides[:, 2:].ravel() + own).tolist()}
+    return [graph.node("Conv", [x, *conv.inputs[1:]], conv.outputs, like=conv, **arguments)]
 
 
 class _Rules:

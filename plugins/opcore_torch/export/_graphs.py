@@ -98,7 +98,13 @@ class Converter:
         arguments = {each["name"]: scope.value(each["arg"]) for each in node["inputs"]}
         if name.startswith("python."):
             arguments = dict(zip("abc", arguments.values(), strict=False))
-        return self._add_step(name, arguments, names_in(node["outputs"]), scope)
+        results = names_in(node["outputs"])
+        if name == "aten.conv2d.default" and len(scope.tensors[results[0]]["sizes"]) == 3:
+            # The passes know no ranks, and so take every convolution to have a batch.
+            arguments["input"] = self._emit("aten.unsqueeze.default", arguments["input"], dim=0)
+            (batch,) = self._add_step(name, arguments, results, scope)
+            return [self._emit("aten.squeeze.dim", batch, dim=0)]
+        return self._add_step(name, arguments, results, scope)
 
     def add_without_grad_mode(self, node: Json, scope: Scope) -> list[Any]:
         _, body, *operands = _positional(node)

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opcore import Graph, Node, Pattern, Value
+from opcore_torch.inference._activations import operation
+from opcore_torch.inference._matrices import has_bfloat16
 from opcore_torch.inference._kernels import is_moderate
 
 _Result: TypeAlias = Sequence[Node] | str | None
@@ -13,7 +15,7 @@ _EXTREME = "its factors are too large or too small to fold"
 
 
 def _is_open_conv(node: Node) -> bool:
-    return node.computes == "FusedConv" and not {"join", "relu"} & node.arguments.keys()
+    return node.computes == "FusedConv" and not {"join", "relu", "limits"} & node.arguments.keys()
 
 
 def _is_open_scale(node: Node) -> bool:
@@ -49,7 +51,20 @@ def _add_the_other(graph: Graph, join: Node, conv: Node) -> _Result:
 
 
 def _add_relu(graph: Graph, relu: Node, fused: Node) -> _Result:
+    if "limits" in fused.arguments:
+        return None
     return _changed(graph, fused, fused.reads, relu, relu=True) if relu.device == "cpu" else None
+
+
+def _add_limits(graph: Graph, clip: Node, conv: Node) -> _Result:
+    """ONNX's Clip takes its limits as inputs, as in the ReLU6 of mobile nets."""
+    limits = [value.constant for value in clip.reads[1:]]
+    are_numbers = all(
+        isinstance(x, np.ndarray) and (x.shape, x.dtype) == ((), np.float32) for x in limits
+    )
+    if len(limits) != 2 or not are_numbers or not limits[0] <= limits[1]:
+        return None
+    return _changed(graph, conv, conv.reads, clip, limits=[each.item() for each in limits])
 
 
 def _changed(graph: Graph, node: Node, inputs: Sequence[Value], last: Node, **more: Any) -> _Result:
@@ -64,11 +79,20 @@ _RULES = [
     (Pattern(_is_join, None, Pattern(_is_open_conv)), _add_the_other),
     (Pattern(_is_join, Pattern(_is_open_conv)), _add_the_other),
     (Pattern("Relu", Pattern(("FusedConv", "FusedScale"))), _add_relu),
+    (Pattern(lambda node: operation(node) == "clip", Pattern(_is_open_conv)), _add_limits),
 ]
+
+
+def _in_bfloat16(graph: Graph, conv: Node) -> _Result:
+    x, w, *other = conv.reads
+    inputs = [x, graph.constant(w.name, w.constant.in_bfloat16()), *other]
+    return _changed(graph, conv, inputs, conv, precision="bfloat16")
 
 
 def fuse_convolutions(graph: Graph) -> None:
     graph.rewrite(_RULES)
+    if graph.precision == "bfloat16" and has_bfloat16():
+        graph.rewrite([(Pattern("FusedConv"), _in_bfloat16)])
     for node in graph.nodes:
         if node.computes == "FusedConv" and len(node.reads) == 3 and node.writes:
             _add_in_place(node)

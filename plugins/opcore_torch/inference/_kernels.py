@@ -1,5 +1,6 @@
 """The operators of a rewritten net. Their images are float32, with the channels last."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -55,6 +56,9 @@ class Filter:
             return None
         return Filter(torch.from_numpy(weights), torch.from_numpy(bias.astype(np.float32)))
 
+    def in_bfloat16(self) -> "Filter":
+        return Filter(self._weights.to_dense().bfloat16(), self.bias.bfloat16())
+
     def packed(self, shape: torch.Size, geometry: tuple[Any, ...]) -> Tensor:
         # oneDNN adapts a stale layout for one call, so only a shape that persists is packed for.
         if shape != self._packed_for and self._last_seen in (None, shape):
@@ -68,19 +72,22 @@ class Filter:
 
 @kernel("FusedConv", devices=("cpu",), inplace={2: 0}, computes="FusedConv")
 class _FusedConv:
-    """Made by `opcore.load`: a Conv with the scaling, the Sum or Add and the Relu that followed."""
+    """Made by `opcore.load`: a Conv with the scaling, Sum or Add, and Relu or Clip after it."""
 
     def __init__(
         self,
         *,
         join: Literal["Sum", "Add"] = "Sum",
         relu: bool = False,
+        limits: Sequence[float] = (),
+        precision: Literal["float32", "bfloat16"] = "float32",
         **arguments: Unpack[ConvArguments],
     ) -> None:
         self._window = _geometry.read_window(arguments)
         self._group = arguments.get("group", 1)
         self._broadcasts = join == "Add"
-        self._relu = relu
+        self._relu, self._limits = relu, limits
+        self._is_narrow = precision == "bfloat16"
 
     def __call__(
         self, x: Tensor, w: Filter, other: Tensor | None = None, *, out: Tensor | None = None
@@ -95,6 +102,8 @@ class _FusedConv:
             if not self._broadcasts:
                 require_shape("the Sum's other input, with its channels last,", other, shape)
             y = other + (self._convolve(x, w, axes, None, False) if len(x) else x.new_empty(shape))
+        if self._limits:
+            return y.clamp_(*self._limits)
         # oneDNN could do this as it writes the result, but would turn NaN into 0.
         return y.relu_() if self._relu else y
 
@@ -123,6 +132,11 @@ class _FusedConv:
         x, padding = _convolve.pad_unevenness(x, axes)
         geometry = padding, [a.stride for a in axes], [a.dilation for a in axes], self._group
         operands = w.packed(x.shape, geometry), w.bias, *geometry
+        if self._is_narrow:
+            # The sum stays in float32, so that rounding does not pile up along a net's shortcuts.
+            narrow = _ONEDNN._convolution_pointwise.default(x.bfloat16(), *operands, "none", [], "")
+            wide: Tensor = narrow.permute(0, 2, 3, 1).float()
+            return wide if other is None else wide.add_(other)
         if other is None:
             y: Tensor = _ONEDNN._convolution_pointwise.default(x, *operands, "none", [], "")
             return y.permute(0, 2, 3, 1)

@@ -1,0 +1,55 @@
+"""How the fused operators meet blobs: they take arrays or tensors of any strides, as they are."""
+
+import math
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar, Unpack
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import opcore
+from opcore_torch import arrays as _process_settings  # noqa: F401
+from opcore_torch._common import kernel as torch_kernel
+from opcore_torch._thread_state import isolate
+
+P = ParamSpec("P")
+R = TypeVar("R")
+ARRAYS = "torch_strided"
+_FLOAT32 = np.dtype("float32")
+
+
+class StridedTensors:
+    """Its kernels convert for themselves, and return only new memory, so nothing is checked."""
+
+    multithreaded = True
+    passes_through = True
+    isolate = staticmethod(isolate)
+
+    def wrap(self, value: Any, device: opcore.Device) -> Any:
+        return value
+
+    def is_view(self, wrapped: Any, value: Any) -> bool:
+        return wrapped is value
+
+    def unwrap(self, result: Any, device: opcore.Device, shared: bool) -> Any:
+        return result
+
+
+def kernel(
+    name: str, /, **options: Unpack[opcore.KernelOptions]
+) -> Callable[[Callable[P, R]], opcore.Kernel[P, R]]:
+    defaults: opcore.KernelOptions = {"arrays": ARRAYS, "devices": ("cpu",), "computes": name}
+    return torch_kernel(name, **(defaults | options))
+
+
+def as_floats(x: Any) -> Tensor | None:
+    """A float32 array or tensor as a tensor. Anything else gives None."""
+    if type(x) is np.ndarray:
+        return torch.from_numpy(x) if x.dtype == _FLOAT32 else None
+    return x if isinstance(x, Tensor) and x.dtype == torch.float32 else None
+
+
+def is_finite(x: Tensor) -> bool:
+    """One quick pass. It also says no if the sum overflows."""
+    return math.isfinite(x.sum().item())

@@ -1,0 +1,83 @@
+"""Operators that do the usual case quickly, and leave any other to the operators as written.
+
+So unusual dtypes, shapes and values give what they gave before, errors included.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from opcore import Graph, Node, Value
+from opcore_torch._process import match_thread_count
+from opcore_torch.inference._arrays import as_floats, kernel
+
+
+class Shortcut(NamedTuple):
+    # Takes float32 tensors. Gives a new one, or None if they do not suit it.
+    fast: Callable[..., Tensor | None]
+    as_written: Callable[..., list[Any]]
+    # `fast` is tried if some input has so many elements.
+    least_size: int
+
+
+def _run(shortcut: Shortcut, *inputs: Any, strided: bool = False) -> Any:
+    fast, as_written, least_size = shortcut
+    is_tensor, y = isinstance(inputs[0], Tensor), None
+    if is_tensor or any(getattr(x, "size", 0) >= least_size for x in inputs):
+        tensors = [as_floats(x) for x in inputs]
+        if not any(x is None for x in tensors):
+            match_thread_count()
+            try:
+                y = fast(*tensors)
+            except (RuntimeError, IndexError):
+                y = None  # The operators as written tell better what is wrong.
+    if y is not None:
+        return y if is_tensor else (y if strided else y.contiguous()).numpy()
+    (result,) = as_written(*inputs)
+    if type(result) is np.ndarray and not (result.flags.carray and result.base is None):
+        return result.copy()
+    return result
+
+
+KERNELS = [
+    kernel(name, outputs=1, doc=f"Made by `opcore.load`: {what}.")(_run)
+    for name, what in {
+        "FusedActivation": "GELU or SiLU, in place of the operators that spell it out",
+        "FusedAttention": "two products, and the scaling, masking and softmax between them",
+        "FusedNorm": "a layer or RMS norm over the last axis",
+        "Threaded": "one operator, which runs on torch's threads if its input is large",
+    }.items()
+]
+
+
+def put_shortcut(
+    graph: Graph,
+    kind: str,
+    nodes: Iterable[Node],
+    inputs: Sequence[Value],
+    fast: Callable[..., Tensor | None],
+    least_size: int = 1,
+) -> bool:
+    """Put one node in the place of several, if only the result of the last is needed."""
+    inside = set(nodes)
+    *inner, last = ordered = sorted(inside, key=attrgetter("order"))
+    values = [value for node in inner for value in node.writes]
+    if any(v.is_pinned or v in inputs or not inside.issuperset(v.readers) for v in values):
+        graph.decline(last, "a value within it is needed elsewhere too")
+        return False
+    if not all(value.lasts_until(last) for value in inputs):
+        return False
+    shortcut = Shortcut(fast, graph.function(ordered, inputs, last.writes), least_size)
+    held = graph.constant(f"{last.writes[0].name} (shortcut)", shortcut)
+    graph.replace(ordered, [graph.node(kind, [held, *inputs], last.writes, like=last, domain="")])
+    return True
+
+
+def remove_unread(graph: Graph, nodes: Sequence[Node]) -> None:
+    """At once, since a dead reader would keep the next rule from taking its operand in."""
+    for node in reversed(nodes):
+        if not node.has_effects and not any(v.is_pinned or v.readers for v in node.writes):
+            graph.replace([node])
