@@ -224,8 +224,8 @@ class Graph:
         return {v.name: v.constant for v in read if v.is_constant and v.name in self.private_names}
 
     def release(self) -> None:
-        """Internal: free its constants now. Nodes and values form cycles, which would keep them."""
-        for node in (*self.removed, *self._nodes):
+        """Internal: free what only removed nodes read. They lie in cycles, which would keep it."""
+        for node in self.removed:
             node.inputs = []
 
     def check(self) -> None:

@@ -82,7 +82,7 @@ def _attention(graph: Graph, softmax: Node) -> None:
 def _is_mean_of_rows(node: Node | None) -> bool:
     if not node or not node.arguments.get("keepdims", 1):
         return False
-    axes = node.reads[1].constant if len(node.reads) > 1 else node.arguments.get("axes")
+    axes = node.reads[1].constant if len(node.reads) > 1 else node.arguments.get("axes", ())
     return np.array_equal(axes, [-1])
 
 
@@ -99,6 +99,10 @@ def _expanded_norm(graph: Graph, root: Node) -> None:
     if not (second is x if kind_of(square) == "Mul" else np.array_equal(second.constant, 2)):
         return
     nodes, deviation = [square, mean, shift, root], root.writes[0]
+    # T5 casts only what it squares.
+    if x.producer and is_cast_to_float32(x.producer) and set(x.readers) == {square}:
+        nodes.append(x.producer)
+        x = x.producer.reads[0]
     last = only_reader(deviation, "Div", "Reciprocal")
     if last and (kind_of(last) == "Reciprocal" or number(last.reads[0]) == 1):
         nodes.append(last)

@@ -16,7 +16,14 @@ from opcore_onnx.passes._matching import (
     only_reader,
     other_operand,
 )
-from opcore_torch.inference import Layer, can_pack, fold_biases, linear_node, remove_unread, share_table
+from opcore_torch.inference import (
+    Layer,
+    can_pack,
+    fold_biases,
+    linear_node,
+    remove_unread,
+    share_table,
+)
 
 _Result: TypeAlias = Sequence[Node] | str | None
 
@@ -100,6 +107,8 @@ def _merge(graph: Graph, nodes: list[Node]) -> None:
     for node, layer in zip(nodes, layers, strict=True):
         end = start + len(layer.bias)
         box: dict[str, Any] = {"starts": [start], "ends": [end], "axes": [-1]}
-        part = graph.node("Slice", [whole], node.outputs, like=node, domain=DOMAIN, version=1, **box)
+        part = graph.node(
+            "Slice", [whole], node.outputs, like=node, domain=DOMAIN, version=1, **box
+        )
         graph.replace([node], [*made, part])
         made, start = [], end

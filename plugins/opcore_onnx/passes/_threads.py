@@ -13,10 +13,8 @@ from torch import Tensor
 
 from opcore import Graph, Node
 from opcore_onnx.passes._matching import kind_of
-from opcore_torch.inference import put_shortcut
+from opcore_torch.inference import LEAST_FOR_THREADS, normalize_planes, put_shortcut
 
-# Below this many elements, NumPy's lower cost for each call counts for more.
-_LEAST_SIZE = 1 << 15
 _DIRECT: dict[str, Callable[..., Tensor]] = {
     "Add": torch.add,
     "Sub": torch.sub,
@@ -32,7 +30,7 @@ _DIRECT: dict[str, Callable[..., Tensor]] = {
 _PRODUCTS = ("MatMul", "Gemm", "Einsum", "Attention")
 _PORTABLE = (
     *("Clip", "HardSigmoid", "HardSwish", "LeakyRelu", "Resize", "Upsample"),
-    *("GroupNormalization", "InstanceNormalization", "LayerNormalization"),
+    *("GroupNormalization", "LayerNormalization"),
 )
 
 
@@ -44,10 +42,12 @@ def spread_over_cores(graph: Graph) -> None:
         fast: Callable[..., Any] | None = _DIRECT.get(kind)
         if kind == "Softmax" and node.definition.op_version >= 13:
             fast = partial(torch.softmax, dim=node.arguments.get("axis", -1))
+        elif kind == "InstanceNormalization":
+            fast = partial(normalize_planes, epsilon=node.arguments.get("epsilon", 1e-5))
         elif kind in _PRODUCTS + _PORTABLE and (inputs := _on_tensors(node)):
             fast = partial(_first_result, graph.function([node], inputs, node.writes))
         if fast:
-            least = 0 if kind in _PRODUCTS else _LEAST_SIZE
+            least = 0 if kind in _PRODUCTS else LEAST_FOR_THREADS
             put_shortcut(graph, "Threaded", [node], inputs, fast, least_size=least)
 
 

@@ -76,7 +76,7 @@ def _from_shapes(recipe: Recipe, *sources: Array) -> Any:
 
 @kernel("View", arrays=ARRAYS)
 def _view(recipe: Recipe, x: Array, *sources: Array, strided: bool = False) -> Any:
-    """Made by `opcore.load`: a run of Reshape, Transpose, Slice and the like, with no needless copy.
+    """Made by `opcore.load`: Reshapes, Transposes, Slices and the like, with no needless copy.
 
     The sizes that they need follow from the shapes of the `sources`. Unless `strided`, the result
     is contiguous.
@@ -88,7 +88,8 @@ def _view(recipe: Recipe, x: Array, *sources: Array, strided: bool = False) -> A
     if (layouts := memory.entries.get(key)) is None:
         stages = function(x, *sources)
         if (layouts := _layouts(x, stages, strided)) is None:
-            return np.array(stages[-1], order="C")
+            is_new = stages[-1].flags.owndata and stages[-1] is not x
+            return np.array(stages[-1], order="C", copy=None if is_new else True)
         memory.keep(key, layouts)
     y = x.ravel("K")
     for index, (shape, dtype, offset, strides) in enumerate(layouts):

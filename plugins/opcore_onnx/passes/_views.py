@@ -30,7 +30,7 @@ def make_views(graph: Graph) -> None:
     for node in reversed(graph.nodes):
         if node.kernel and node.kernel.arrays == "torch_strided":
             if node.definition.type != "FusedLinear" and _may_be_strided(node.writes[0]):
-                arguments = node.arguments | {"strided": True}
+                arguments: dict[str, Any] = node.arguments | {"strided": True}
                 kind = node.definition.type
                 made = graph.node(kind, node.inputs, node.outputs, like=node, **arguments)
                 graph.replace([node], [made])
@@ -46,7 +46,9 @@ def _restate_transposes(graph: Graph) -> None:
             (y,), order = node.writes, node.arguments["axes"]
             if not y.is_pinned:
                 where: dict[str, Any] = {"like": node, "domain": DOMAIN, "version": 1}
-                graph.replace([node], [graph.node("Transpose", node.inputs, [y], perm=order, **where)])
+                graph.replace(
+                    [node], [graph.node("Transpose", node.inputs, [y], perm=order, **where)]
+                )
 
 
 def _may_be_strided(value: Value) -> bool:

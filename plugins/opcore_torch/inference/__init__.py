@@ -8,22 +8,30 @@ from opcore_torch._common import OPCORE_REQUIRES as OPCORE_REQUIRES
 from opcore_torch._thread_state import isolate
 from opcore_torch.inference import _kernels, _linear, _shortcuts
 from opcore_torch.inference._activations import fuse_activations
-from opcore_torch.inference._arrays import ARRAYS, StridedTensors
+from opcore_torch.inference._arrays import ARRAYS, LEAST_FOR_THREADS, StridedTensors
 from opcore_torch.inference._exported import keep_images_strided, restate_exported
 from opcore_torch.inference._fusing import fuse_convolutions
-from opcore_torch.inference._layers import Norm, attend
+from opcore_torch.inference._layers import Norm, attend, normalize_planes
 from opcore_torch.inference._layout import keep_channels_last
 from opcore_torch.inference._linear import Layer
-from opcore_torch.inference._linear_fusing import can_pack, fold_biases, fuse_products, linear_node, share_table
+from opcore_torch.inference._linear_fusing import (
+    can_pack,
+    fold_biases,
+    fuse_products,
+    linear_node,
+    share_table,
+)
 from opcore_torch.inference._shortcuts import put_shortcut, remove_unread
 
 __all__ = [
+    "LEAST_FOR_THREADS",
     "Layer",
     "Norm",
     "attend",
     "can_pack",
     "fold_biases",
     "linear_node",
+    "normalize_planes",
     "put_shortcut",
     "remove_unread",
     "share_table",

@@ -19,14 +19,15 @@ from opcore_torch.inference._shortcuts import put_shortcut
 _SMOOTH = {"erf", "gelu", "sigmoid", "silu", "swish", "tanh"}
 _ARITHMETIC = {"add", "div", "mul", "pow"}
 _MOST_NODES = 10
-_PROBES = np.float32([*np.linspace(-8, 8, 97), 1e-4, -1e3, 1e3, -1e9, 1e9, np.inf, -np.inf, np.nan])
+_EXTREMES = 1e-4, -1e3, 1e3, -1e9, 1e9, np.inf, -np.inf, np.nan
+_PROBES = np.array([*np.linspace(-8, 8, 97), *_EXTREMES], np.float32)
 _TANH_FACTOR = 2 * math.sqrt(2 / math.pi)
 _TANH_OFFSET = torch.tensor(_TANH_FACTOR, dtype=torch.float32, device="cpu")
 
 
 def _gelu(x: Tensor) -> Tensor:
     y = functional.gelu(x)
-    # With AVX-512, oneDNN gives NaN for +inf.
+    # torch has several kernels for it, and promises of none that it keeps +inf.
     return y if _KEEPS_INFINITY else torch.where(x == math.inf, x, y)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar, Unpack
 
 import numpy as np
-import torch
 from torch import Tensor
 
 import opcore
@@ -16,7 +15,9 @@ from opcore_torch._thread_state import isolate
 P = ParamSpec("P")
 R = TypeVar("R")
 ARRAYS = "torch_strided"
-_FLOAT32 = np.dtype("float32")
+FLOAT32 = np.dtype("float32")
+# Below this many elements, NumPy's lower cost for each call counts for more than torch's threads.
+LEAST_FOR_THREADS = 1 << 15
 
 
 class StridedTensors:
@@ -43,13 +44,7 @@ def kernel(
     return torch_kernel(name, **(defaults | options))
 
 
-def as_floats(x: Any) -> Tensor | None:
-    """A float32 array or tensor as a tensor. Anything else gives None."""
-    if type(x) is np.ndarray:
-        return torch.from_numpy(x) if x.dtype == _FLOAT32 else None
-    return x if isinstance(x, Tensor) and x.dtype == torch.float32 else None
-
-
 def is_finite(x: Tensor) -> bool:
     """One quick pass. It also says no if the sum overflows."""
-    return math.isfinite(x.sum().item())
+    array = x.numpy()
+    return math.isfinite(np.add.reduce(array, None) if array.size < LEAST_FOR_THREADS else x.sum())

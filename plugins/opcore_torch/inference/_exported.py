@@ -35,7 +35,7 @@ def _aten(*names: str) -> Pattern:
 
 
 def _floats(value: Value | None, ndim: int) -> Any:
-    data = value.constant if value else None
+    data: Any = value.constant if value else None
     is_floats = isinstance(data, np.ndarray) and data.dtype == np.float32
     return data if is_floats and data.ndim == ndim and data.size else None
 
@@ -58,7 +58,7 @@ def restate_exported(graph: Graph) -> None:
     for node in graph.nodes:
         if _is_aten(node, "linear.default") and len(node.inputs) == 2:
             share_table(graph, [node], *node.reads)
-    rules = [(_aten("linear.default", "addmm.default"), _product)]
+    rules = [(Pattern(lambda node: _is_aten(node, "linear.default", "addmm.default")), _product)]
     if _allows_any_layout(graph):
         graph.rewrite([(_aten("view.default", "_unsafe_view.default"), _as_reshape)])
         _simplify(graph)
@@ -141,7 +141,9 @@ class _Images:
 
     def batch_norm(self, graph: Graph, node: Node) -> _Result:
         given = arguments_of(node.definition, node.inputs)
-        inputs = [given[name] for name in ("input", "weight", "bias", "running_mean", "running_var")]
+        inputs = [
+            given[name] for name in ("input", "weight", "bias", "running_mean", "running_var")
+        ]
         vectors = [_floats(value, 1) for value in inputs[1:]]
         if inputs[0] not in self._images or given["training"] or any(v is None for v in vectors):
             return None

@@ -7,8 +7,8 @@ import numpy as np
 
 from opcore import Graph, Node, Pattern, Value
 from opcore_torch.inference._activations import operation
-from opcore_torch.inference._matrices import has_bfloat16
 from opcore_torch.inference._kernels import is_moderate
+from opcore_torch.inference._matrices import has_bfloat16
 
 _Result: TypeAlias = Sequence[Node] | str | None
 _EXTREME = "its factors are too large or too small to fold"

@@ -18,6 +18,7 @@ from opcore_torch.convolution import ConvArguments
 _ONEDNN: Any = torch.ops.mkldnn
 # Beyond these, a folded factor could overflow or vanish where the operators as written do not.
 _LEAST_FACTOR, _GREATEST_FACTOR = 1e-18, 1e18
+_MOST_SHAPES = 256
 
 
 def is_moderate(scale: Array, shift: Array) -> bool:
@@ -30,11 +31,11 @@ class Filter:
     """A convolution's weights and bias. The layout that oneDNN wants depends on the input."""
 
     def __init__(self, weights: Tensor, bias: Tensor) -> None:
-        self._weights = weights
         self.bias = bias
         self.shape = tuple(weights.shape)
-        self._packed_for: torch.Size | None = None
-        self._last_seen: torch.Size | None = None
+        # The weights as they were last packed, with their layout; and that of each recent shape.
+        self._packed: tuple[Tensor, bytes] = weights, b""
+        self._layouts: dict[torch.Size, bytes] = {}
 
     @classmethod
     def of(cls, weights: Array, bias: Array) -> "Filter":
@@ -43,7 +44,7 @@ class Filter:
 
     def scaled(self, scale: Array, shift: Array) -> "Filter | None":
         """The filter whose results are this one's, scaled and shifted, if float32 can hold it."""
-        old = self._weights.to_dense().numpy()
+        old = self._packed[0].to_dense().numpy()
         with np.errstate(all="ignore"):
             weights = old * scale.reshape(-1, 1, 1, 1)
             bias = self.bias.numpy().astype(np.float64) * scale + shift
@@ -57,17 +58,23 @@ class Filter:
         return Filter(torch.from_numpy(weights), torch.from_numpy(bias.astype(np.float32)))
 
     def in_bfloat16(self) -> "Filter":
-        return Filter(self._weights.to_dense().bfloat16(), self.bias.bfloat16())
+        return Filter(self._packed[0].to_dense().bfloat16(), self.bias.bfloat16())
 
     def packed(self, shape: torch.Size, geometry: tuple[Any, ...]) -> Tensor:
-        # oneDNN adapts a stale layout for one call, so only a shape that persists is packed for.
-        if shape != self._packed_for and self._last_seen in (None, shape):
-            reorder = _ONEDNN._reorder_convolution_weight
-            self._weights = reorder(self._weights.to_dense(), *geometry, shape)
-            self._packed_for = shape
+        """oneDNN would adapt a stale layout itself, but takes twenty times as long over it."""
+        weights, layout = self._packed
+        if self._layouts.get(shape) == layout:
+            return weights
+        packed: Tensor = _ONEDNN._reorder_convolution_weight(weights.to_dense(), *geometry, shape)
+        wanted = bytes(_ONEDNN._get_mkldnn_serialized_md(packed).numpy())
+        if len(self._layouts) >= _MOST_SHAPES:
+            self._layouts.clear()
+        self._layouts[shape] = wanted
+        if wanted != layout:
+            self._packed = packed, wanted
+        if not layout:
             return_freed_memory()
-        self._last_seen = shape
-        return self._weights
+        return packed
 
 
 @kernel("FusedConv", devices=("cpu",), inplace={2: 0}, computes="FusedConv")
@@ -88,16 +95,22 @@ class _FusedConv:
         self._broadcasts = join == "Add"
         self._relu, self._limits = relu, limits
         self._is_narrow = precision == "bfloat16"
+        # The last input's shape and dtype and the filter, which passed the checks, and the windows.
+        self._checked: tuple[object, tuple[Axis, ...]] = None, ()
 
     def __call__(
         self, x: Tensor, w: Filter, other: Tensor | None = None, *, out: Tensor | None = None
     ) -> Tensor:
-        x, axes = self._check(x, w)
-        shape = (len(x), *(axis.windows for axis in axes), w.shape[0])
+        sizes = x.shape
+        if (key := (sizes, x.dtype, w)) != self._checked[0]:
+            self._checked = key, self._check(x, w)
+        axes = self._checked[1]
+        shape = sizes[0], axes[0].windows, axes[1].windows, w.shape[0]
+        x = x.permute(0, 3, 1, 2) if self._window.channels_last else x
         if other is not None:
             require_dtype(None, x, other)
         if other is None or other.shape == shape:
-            y = self._convolve(x, w, axes, other, out is other) if len(x) else x.new_empty(shape)
+            y = self._convolve(x, w, axes, other, out is other) if sizes[0] else x.new_empty(shape)
         else:
             if not self._broadcasts:
                 require_shape("the Sum's other input, with its channels last,", other, shape)
@@ -107,7 +120,7 @@ class _FusedConv:
         # oneDNN could do this as it writes the result, but would turn NaN into 0.
         return y.relu_() if self._relu else y
 
-    def _check(self, x: Tensor, w: Filter) -> tuple[Tensor, tuple[Axis, ...]]:
+    def _check(self, x: Tensor, w: Filter) -> tuple[Axis, ...]:
         if not isinstance(w, Filter):
             raise opcore.OperatorError("only opcore.load can make its filter; use Conv")
         require_dtype(("float32",), x)
@@ -119,7 +132,7 @@ class _FusedConv:
             raise opcore.OperatorError(f"the filter takes {channels} channels, not {x.shape[1]}")
         if w.shape[2:] != (sizes := tuple(axis.kernel for axis in axes)):
             raise opcore.OperatorError(f"the filter's size is {w.shape[2:]}, not {sizes}")
-        return x, axes
+        return axes
 
     def _convolve(
         self,
@@ -129,7 +142,9 @@ class _FusedConv:
         other: Tensor | None,
         is_in_place: bool,
     ) -> Tensor:
-        x, padding = _convolve.pad_unevenness(x, axes)
+        padding = [axis.head for axis in axes]
+        if any(axis.head != axis.tail or axis.head < 0 for axis in axes):
+            x, padding = _convolve.pad_unevenness(x, axes)
         geometry = padding, [a.stride for a in axes], [a.dilation for a in axes], self._group
         operands = w.packed(x.shape, geometry), w.bias, *geometry
         if self._is_narrow:
@@ -138,7 +153,7 @@ class _FusedConv:
             wide: Tensor = narrow.permute(0, 2, 3, 1).float()
             return wide if other is None else wide.add_(other)
         if other is None:
-            y: Tensor = _ONEDNN._convolution_pointwise.default(x, *operands, "none", [], "")
+            y: Tensor = _ONEDNN._convolution_pointwise.default.op(x, *operands, "none", [], "")
             return y.permute(0, 2, 3, 1)
         addend = other.permute(0, 3, 1, 2)
         steps: tuple[object, ...] = "add", None, None, [], None

@@ -1,5 +1,6 @@
 """Attention and normalisation of float32 tensors. They give None for what they leave to others."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -9,6 +10,8 @@ from opcore_torch.inference._arrays import is_finite
 
 # More scores than these would leave the cache, so they are made and used a block at a time.
 _MOST_SCORES = 1 << 20
+# NumPy is quicker up to these sizes, at which its products stay on the calling thread.
+_FEW_SCORES, _FEW_FEATURES = 1 << 12, 64
 _GREATEST_SCORE = 1e30
 
 
@@ -28,8 +31,11 @@ def attend(
         return None
     if mask is not None and mask.ndim > rank:
         return None
-    is_long = q.shape[:-1].numel() * k.shape[-1] > _MOST_SCORES
-    if is_long and _suits_blocks(q, k, v, mask, scale):
+    count = q.shape[:-1].numel() * k.shape[-1]
+    if 0 < count <= _FEW_SCORES and max(q.shape[-1], v.shape[-1]) <= _FEW_FEATURES:
+        arrays = q.numpy(), k.numpy(), v.numpy(), None if mask is None else mask.numpy()
+        return torch.from_numpy(_attend_to_few(*arrays, scale, clears_nans))
+    if count > _MOST_SCORES and _suits_blocks(q, k, v, mask, scale):
         # torch's blocked method needs the last axes to be dense.
         q, k, v = (x if x.stride(-1) == 1 else x.contiguous() for x in (q, k.mT, v))
         mask = None if mask is None else mask[(None,) * (rank - mask.ndim)]
@@ -41,6 +47,20 @@ def attend(
         scores.mul_(scale)
     weights = torch.softmax(scores, -1)
     return torch.matmul(weights.nan_to_num_(0) if clears_nans else weights, v)
+
+
+def _attend_to_few(
+    q: Array, k: Array, v: Array, mask: Array | None, scale: float, clears_nans: bool
+) -> Array:
+    scores = q @ k
+    scores *= scale
+    if mask is not None:
+        scores = scores + mask
+    scores -= np.maximum.reduce(scores, -1, keepdims=True)
+    np.exp(scores, out=scores)
+    scores /= np.add.reduce(scores, -1, keepdims=True)
+    # fmax takes the operand that is not NaN.
+    return (np.fmax(scores, 0, out=scores) if clears_nans else scores) @ v
 
 
 def _suits_blocks(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, scale: float) -> bool:
@@ -78,3 +98,9 @@ class Norm:
         y = x * (x * x).mean(-1, keepdim=True).add_(self._epsilon).rsqrt_()
         y = y if self._scale is None else y.mul_(self._scale)
         return y if self._bias is None else y.add_(self._bias)
+
+
+def normalize_planes(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float) -> Tensor | None:
+    """An instance norm."""
+    y = torch.group_norm(x, x.shape[1], scale, bias, epsilon)
+    return y if is_finite(y) else None

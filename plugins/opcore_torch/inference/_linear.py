@@ -11,7 +11,7 @@ import opcore
 from opcore_numpy.kit import Array, dtype_name
 from opcore_torch._process import match_thread_count
 from opcore_torch.inference import _matrices
-from opcore_torch.inference._arrays import as_floats, kernel
+from opcore_torch.inference._arrays import FLOAT32, LEAST_FOR_THREADS, kernel
 
 # A larger matrix is packed in parts, since packing holds two more copies of one for a while.
 _MOST_WEIGHTS = 1 << 22
@@ -54,36 +54,33 @@ class PackedLayer:
         weights = np.concatenate(layer.matrices) if others else first
         self.columns, self.depth = weights.shape
         self.least_axes, self.steps = layer.least_axes, layer.steps
-        self._scales, bias = None, layer.bias
-        if layer.scales is not None:
-            self._scales, self._bias = torch.from_numpy(layer.scales), torch.from_numpy(bias)
-            bias = np.zeros_like(bias)
-        self._totals = None
+        self._scales, self._bias = layer.scales, layer.bias
+        self._integers: _matrices.IntegerProduct | None = None
         self._parts: list[_matrices.Product] = []
         if layer.scales is not None and _matrices.suits_integers(weights):
-            self._totals = torch.from_numpy(weights.sum(1, np.int32).astype(np.float32))
-            self._parts.append(_matrices.IntegerProduct(weights))
+            self._integers = _matrices.IntegerProduct(weights, layer.scales, layer.bias)
             return
+        bias = layer.bias if layer.scales is None else np.zeros_like(layer.bias)
         count = -(-weights.size // _MOST_WEIGHTS)
         width = -(-self.columns // (count * _COLUMNS_OF_BLOCKS)) * _COLUMNS_OF_BLOCKS
         for start in range(0, self.columns, width):
             part = slice(start, start + width)
             self._parts.append(_matrices.float_product(weights[part], bias[part], dtype))
 
-    def __call__(self, x: Tensor, rows: int) -> Tensor:
+    def __call__(self, x: Array) -> Array:
         if self._scales is None:
-            return self._product(x, rows)
+            return self._product(x)
         codes, scale, zero = _matrices.quantized(x)
-        if self._totals is None:
-            sums = self._product(codes.sub_(zero), rows)
-        else:
-            sums = self._product(codes, rows).sub_(self._totals, alpha=zero)
-        return torch.addcmul(self._bias, sums, self._scales * scale, out=sums)
+        if not scale > 0:
+            return codes[:, :1] * (self._scales * scale) + self._bias
+        if self._integers:
+            return self._integers(codes, scale, zero)
+        return self._product(codes - zero) * (self._scales * scale) + self._bias
 
-    def _product(self, x: Tensor, rows: int) -> Tensor:
+    def _product(self, x: Array) -> Array:
         if len(self._parts) == 1:
-            return self._parts[0](x, rows)
-        return torch.cat([part(x, rows) for part in self._parts], 1)
+            return self._parts[0](x)
+        return torch.cat([torch.from_numpy(part(x)) for part in self._parts], 1).numpy()
 
 
 @kernel("FusedLinear")
@@ -94,7 +91,7 @@ def fused_linear(
     *,
     precision: Literal["float32", "bfloat16"] = "float32",
 ) -> Array:
-    """Made by `opcore.load`: a product, with the bias, activation, scaling and Add that followed."""
+    """Made by `opcore.load`: a product, and the bias, activation, scaling and Add after it."""
     if not isinstance(layer, PackedLayer):
         raise opcore.OperatorError("only opcore.load can make its weights; use FC or MatMul")
     match_thread_count()
@@ -102,17 +99,23 @@ def fused_linear(
     if (shape := x.shape)[-1:] != (layer.depth,):
         raise opcore.OperatorError(f"the last axis must have size {layer.depth}: {list(shape)}")
     sizes = *[1] * (layer.least_axes - len(shape)), *shape[:-1], layer.columns
-    rows = x.numel() // layer.depth
-    y = layer(x.contiguous(), rows).view(sizes) if rows else x.new_empty(sizes)
+    y = layer(np.ascontiguousarray(x).reshape(-1, layer.depth)) if x.size else np.empty(0, x.dtype)
+    y = y.reshape(sizes)
     for step in layer.steps:
-        y = step(y)
-    if other is not None:
-        other = _floats(other)
-        y = y.add_(other) if other.shape == sizes else (y + other).contiguous()
-    return y.numpy()
+        y = step(torch.from_numpy(y)).numpy()
+    if other is None:
+        return y
+    if (other := _floats(other)).shape != sizes:
+        return np.add(y, other, order="C")
+    if y.size < LEAST_FOR_THREADS:
+        return np.add(y, other, out=y)
+    torch.from_numpy(y).add_(torch.from_numpy(other))
+    return y
 
 
-def _floats(x: Any) -> Tensor:
-    if (tensor := as_floats(x)) is None:
+def _floats(x: Any) -> Array:
+    if type(x) is np.ndarray and x.dtype == FLOAT32:
+        return x
+    if not (isinstance(x, Tensor) and x.dtype == torch.float32):
         raise opcore.OperatorError(f"it cannot mix {dtype_name(x)} and float32")
-    return tensor
+    return x.contiguous().numpy(force=True)

@@ -1,7 +1,8 @@
 """Constant matrices in oneDNN's layouts, and products with them.
 
-Each class holds weights of shape [columns, depth], and multiplies a contiguous float32 tensor whose
-last axis is the depth. Its result is contiguous, and has a row for each of the input's.
+Each class holds weights of shape [columns, depth], and multiplies a contiguous float32 array of
+shape [rows, depth]. They reshape with NumPy: a product empties the caches, after which each call of
+torch takes several microseconds.
 """
 
 import math
@@ -12,11 +13,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from opcore_numpy.kit import Array
 
-Product: TypeAlias = Callable[[Tensor, int], Tensor]
+Product: TypeAlias = Callable[[Array], Array]
 _ONEDNN: Any = torch.ops.mkldnn
 _QUANTIZED: Any = torch.ops.onednn
 # The number of rows that weights are packed for.
@@ -47,10 +47,9 @@ class _InnerProduct:
         self._weights = _ONEDNN._reorder_linear_weight(_copied(weights, dtype), _USUAL_ROWS)
         self._bias, self._dtype = _copied(bias, dtype), dtype
 
-    def __call__(self, x: Tensor, rows: int) -> Tensor:
-        x = x.view(rows, -1).to(self._dtype)
-        y: Tensor = _ONEDNN._linear_pointwise.default(x, self._weights, self._bias, *_NOTHING_AFTER)
-        return y.float()
+    def __call__(self, x: Array) -> Array:
+        operands = torch.from_numpy(x).to(self._dtype), self._weights, self._bias
+        return _ONEDNN._linear_pointwise.default.op(*operands, *_NOTHING_AFTER).float().numpy()
 
 
 class _AsConvolution:
@@ -66,17 +65,21 @@ class _AsConvolution:
         self._bias = _copied(bias)
         self._convolve = _ONEDNN._convolution_pointwise.default.op
 
-    def __call__(self, x: Tensor, rows: int) -> Tensor:
-        columns, depth = self._columns, self._depth
+    def __call__(self, x: Array) -> Array:
+        rows, columns, depth = len(x), self._columns, self._depth
         if not (arranged := _arrangement(columns, depth, rows, torch.get_num_threads())):
-            padded = functional.pad(x.view(rows, depth), (0, 0, 0, -rows % _USUAL_ROWS))
-            return torch.cat([self(part, _USUAL_ROWS) for part in padded.split(_USUAL_ROWS)])[:rows]
+            parts = _padded(x, rows + -rows % _USUAL_ROWS).reshape(-1, _USUAL_ROWS, depth)
+            return np.concatenate([self(part) for part in parts])[:rows]
         batch, width = arranged
         if batch * width > rows:
-            x = functional.pad(x.view(rows, depth), (0, 0, 0, batch * width - rows))
-        image = x.as_strided((batch, depth, 1, width), (width * depth, 1, width * depth, depth))
-        y: Tensor = self._convolve(image, self._weights, self._bias, *_POINTWISE, *_NOTHING_AFTER)
-        return y.as_strided((rows, columns), (columns, 1))
+            x = _padded(x, batch * width)
+        image = torch.from_numpy(x.reshape(batch, 1, width, depth).transpose(0, 3, 1, 2))
+        y = self._convolve(image, self._weights, self._bias, *_POINTWISE, *_NOTHING_AFTER)
+        return y.numpy().transpose(0, 2, 3, 1).reshape(-1, columns)[:rows]
+
+
+def _padded(x: Array, rows: int) -> Array:
+    return np.concatenate([x, np.zeros((rows - len(x), x.shape[1]), x.dtype)])
 
 
 def _packed(weights: Tensor, batch: int, width: int) -> Any:
@@ -115,52 +118,52 @@ def product_with_table(x: Tensor, table: Tensor) -> Tensor | None:
     y = x.new_empty(len(filters), columns)
     # Each part of the result is transposed while it is still in the cache.
     step = max(_CACHED_RESULTS // len(filters), _USUAL_ROWS)
-    for pixels, part in zip(table.split(step), y.split(step, 1), strict=True):
+    for pixels, part in zip(torch.split(table, step), torch.split(y, step, 1), strict=True):
         image = pixels[None, None].permute(0, 3, 1, 2)
         part.copy_(torch.mkldnn_convolution(image, filters, None, *_POINTWISE)[0, :, 0])
     return y.view(*x.shape[:-1], columns)
 
 
-def quantized(x: Tensor) -> tuple[Tensor, float, int]:
+def quantized(x: Array) -> tuple[Array, float, int]:
     """Codes from 0 to 255 over a range that holds x and 0, as floats; their scale and zero point.
 
     The scale is NaN if that range is not finite.
     """
-    least, greatest = (np.float32(each.item()) for each in torch.aminmax(x))
-    low, high = np.minimum(least, 0), np.maximum(greatest, 0)
+    low, high = x.min(initial=0), x.max(initial=0)
     scale = np.float32(1) if low == high else (high - low) / np.float32(255)
     if not 0 < scale < math.inf:
-        return torch.zeros_like(x), 0.0 if scale == 0 else math.nan, 0
-    zero = int(min(np.rint(-low / scale), 255))
-    return (x / float(scale)).round_().add_(zero).clamp_(0, 255), float(scale), zero
+        return np.zeros_like(x), 0.0 if scale == 0 else math.nan, 0
+    zero, codes = int(min(np.rint(-low / scale), 255)), x / scale
+    np.rint(codes, out=codes)
+    codes += zero
+    return codes.clip(0, 255, out=codes), float(scale), zero
 
 
 class IntegerProduct:
-    """Of bytes, in 32-bit integers. It gives the sums as floats, for the caller to scale."""
+    """Of bytes, summed in 32-bit integers, and then scaled and shifted by column."""
 
-    def __init__(self, weights: Array) -> None:
-        self._weights = _QUANTIZED.qlinear_prepack(_copied(weights, torch.int8), None)
-        self._ones = torch.ones(1, dtype=torch.float32)
-        self._zeros = torch.zeros(1, dtype=torch.int64)
+    def __init__(self, weights: Array, scales: Array, bias: Array) -> None:
+        packed = _QUANTIZED.qlinear_prepack(_copied(weights, torch.int8), None)
+        zeros = torch.zeros(len(weights), dtype=torch.int64)
+        self._operands = packed, _copied(scales), zeros, _copied(bias), 1.0, 0, torch.float32
 
-    def __call__(self, codes: Tensor, rows: int) -> Tensor:
-        inputs = codes.view(rows, -1).to(torch.uint8), 1.0, 0
-        weights = self._weights, self._ones, self._zeros, None
-        result = 1.0, 0, torch.float32, *_NOTHING_AFTER
-        y: Tensor = _QUANTIZED.qlinear_pointwise.default(*inputs, *weights, *result)
-        return y
+    def __call__(self, codes: Array, scale: float, zero: int) -> Array:
+        x = torch.from_numpy(codes.astype(np.uint8))
+        multiply = _QUANTIZED.qlinear_pointwise.default.op
+        return multiply(x, scale, zero, *self._operands, *_NOTHING_AFTER).numpy()
 
 
 def suits_integers(weights: Array) -> bool:
     """Without VNNI, x86 adds pairs of products in 16 bits, which only 7-bit weights cannot fill."""
-    reach = max(-int(weights.min()) - 1, int(weights.max()))
-    return reach < 128 and _is_exact(64 if max(reach, -int(weights.min())) <= 64 else 127)
+    low, high = int(weights.min()), int(weights.max())
+    return low >= -128 and high < 128 and _is_exact(64 if max(-low, high) <= 64 else 127)
 
 
 @cache
 def _is_exact(weight: int) -> bool:
     try:
-        y = IntegerProduct(np.full((64, 64), weight, np.int8))(torch.full((4, 64), 255.0), 4)
+        product = IntegerProduct(np.full((64, 64), weight, np.int8), np.ones(64), np.zeros(64))
+        y = product(np.full((4, 64), 255), 1.0, 0)
     except (RuntimeError, AttributeError):
         return False
     return bool((y == 64 * 255 * weight).all())

@@ -8,11 +8,12 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from opcore import Graph, Node, Value
 from opcore_torch._process import match_thread_count
-from opcore_torch.inference._arrays import as_floats, kernel
+from opcore_torch.inference._arrays import FLOAT32, kernel
 
 
 class Shortcut(NamedTuple):
@@ -23,21 +24,32 @@ class Shortcut(NamedTuple):
     least_size: int
 
 
+def _as_tensors(inputs: Sequence[Any], least_size: int) -> list[Tensor]:
+    """All the inputs if they are float32 and one is large enough, or else none."""
+    is_large = False
+    for x in inputs:
+        is_array = type(x) is np.ndarray
+        if getattr(x, "dtype", None) != (FLOAT32 if is_array else torch.float32):
+            return []
+        is_large = is_large or not is_array or x.size >= least_size
+    return [torch.from_numpy(x) if type(x) is np.ndarray else x for x in inputs] if is_large else []
+
+
 def _run(shortcut: Shortcut, *inputs: Any, strided: bool = False) -> Any:
     fast, as_written, least_size = shortcut
-    is_tensor, y = isinstance(inputs[0], Tensor), None
-    if is_tensor or any(getattr(x, "size", 0) >= least_size for x in inputs):
-        tensors = [as_floats(x) for x in inputs]
-        if not any(x is None for x in tensors):
-            match_thread_count()
-            try:
-                y = fast(*tensors)
-            except (RuntimeError, IndexError):
-                y = None  # The operators as written tell better what is wrong.
-    if y is not None:
-        return y if is_tensor else (y if strided else y.contiguous()).numpy()
+    if tensors := _as_tensors(inputs, least_size):
+        match_thread_count()
+        try:
+            y = fast(*tensors)
+        except (RuntimeError, IndexError, ValueError):
+            y = None  # The operators as written tell better what is wrong.
+        if y is not None:
+            if tensors[0] is inputs[0]:
+                return y
+            array = y.numpy()
+            return array if strided or array.flags.c_contiguous else y.contiguous().numpy()
     (result,) = as_written(*inputs)
-    if type(result) is np.ndarray and not (result.flags.carray and result.base is None):
+    if type(result) is np.ndarray and not (result.flags.carray and result.flags.owndata):
         return result.copy()
     return result
 

@@ -108,12 +108,32 @@ def test_channels_are_joined_where_they_lie():
         "y = BatchNormalization <training_mode = 1> (c, s, b, m, var)",
         "y = Concat <axis = 2> (c, c)",
         "y = Concat <axis = 1> (c, x)",
-        "y = Add (c, row)",
     ],
 )
 def test_an_operator_with_no_equal_gets_its_image_as_written(last):
     types = optimised_types(model_of(f"{FIRST} {last}"), X[..., :4])
     assert types == ["FusedConv", "Transpose", last.split("= ")[1].split()[0]]
+
+
+def test_an_operand_for_each_column_gets_a_view_of_the_image():
+    types = optimised_types(model_of(f"{FIRST} y = Add (c, row)"), X[..., :4])
+    assert types == ["FusedConv", "View", "Threaded"]
+
+
+@pytest.mark.parametrize("pads", ["0, 0, 0, 1, 0, 0, 2, 1", "0, 0, 0, 0, 0, 0, 0, 0"])
+def test_padding_and_clipping_are_taken_into_a_convolution(pads):
+    model = model_of(f"""{FIRST} a = Constant <value_ints = [{pads}]> () p = Pad (c, a, low)
+        d = Conv <pads = [1, 0, 0, 0]> (p, w) six = Constant <value_float = 0.6> ()
+        y = Clip (d, low, six)""")
+    assert optimised_types(model) == ["FusedConv", "FusedConv", "Transpose"]
+
+
+@pytest.mark.parametrize("pad", ["Pad (c, a, half)", 'Pad <mode = "edge"> (c, a)', "Pad (c, n)"])
+def test_other_padding_stays(pad):
+    model = model_of(f"""{FIRST} a = Constant <value_ints = [0, 0, 0, 1, 0, 0, 2, 1]> ()
+        n = Constant <value_ints = [0, 0, -1, 1, 0, 0, 2, 1]> ()
+        half = Constant <value_float = 0.5> () p = {pad} y = Conv (p, w)""")
+    assert "Pad" in optimised_types(model)
 
 
 def test_a_net_of_doubles_is_left_and_explain_says_why():
