@@ -2,27 +2,14 @@
 
 from importlib.util import find_spec
 
-import numpy as np
-
-from opcore import Graph, Node, Value
-from opcore_numpy.kit import Array
-from opcore_onnx.passes._matching import kind_of, maker
+from opcore import Graph, Node
+from opcore_onnx.passes._matching import kind_of, matrix_of
 
 PRODUCTS = ("MatMul", "Gemm", "MatMulInteger")
 # With fewer numbers in its matrices, a model gains too little for torch's second and 200 MiB.
 _LEAST_WEIGHTS = 1 << 22
 # These multiply on NumPy's threads, which would spin against torch's.
 _ON_NUMPY = ("GRU", "LSTM", "RNN", "Loop", "Scan")
-
-
-def matrix_of(value: Value | None) -> Array | None:
-    """A constant matrix. If the graph transposes one, this is a view of it."""
-    turning = maker(value, "Transpose")
-    if turning and list(turning.arguments.get("perm") or (1, 0)) == [1, 0]:
-        matrix = matrix_of(turning.inputs[0])
-        return None if matrix is None else matrix.T
-    data = value.constant if value else None
-    return data if isinstance(data, np.ndarray) and data.ndim == 2 and data.size else None
 
 
 def _is_on_torch(node: Node) -> bool:

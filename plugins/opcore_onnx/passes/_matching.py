@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from opcore import Node, Value
+from opcore_numpy.kit import Array
 
 # The package of ONNX's own kernels. One that overrides them may compute something else.
 _OWN_KERNELS = "opcore_onnx."
@@ -49,3 +50,13 @@ def number(value: Value | None) -> float | None:
     """The value of a float32 constant that broadcasts to anything with an axis."""
     data = floats(value)
     return data.item() if data is not None and data.shape in ((), (1,)) else None
+
+
+def matrix_of(value: Value | None) -> Array | None:
+    """A constant matrix. If the graph transposes one, this is a view of it."""
+    turning = maker(value, "Transpose")
+    if turning and list(turning.arguments.get("perm") or (1, 0)) == [1, 0]:
+        matrix = matrix_of(turning.inputs[0])
+        return None if matrix is None else matrix.T
+    data = value.constant if value else None
+    return data if isinstance(data, np.ndarray) and data.ndim == 2 and data.size else None

@@ -7,12 +7,12 @@ import numpy as np
 
 from opcore import Graph, Node, Pattern, Value
 from opcore_onnx._common import DOMAIN
-from opcore_onnx.passes._choosing import matrix_of
 from opcore_onnx.passes._matching import (
     floats,
     is_cast_to_float32,
     kind_of,
     maker,
+    matrix_of,
     only_reader,
     other_operand,
 )
