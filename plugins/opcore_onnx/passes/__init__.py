@@ -3,7 +3,7 @@
 import opcore
 from opcore_onnx._common import DOMAIN
 from opcore_onnx._common import OPCORE_REQUIRES as OPCORE_REQUIRES
-from opcore_onnx.passes import _choosing, _views
+from opcore_onnx.passes import _choosing, _kinds, _views
 from opcore_onnx.passes._view_kernels import ARRAYS, StridedArrays
 from opcore_onnx.passes._view_kernels import KERNELS as KERNELS
 
@@ -20,13 +20,15 @@ def opcore_array_types() -> dict[str, opcore.ArrayType]:
 @opcore.hookimpl
 def opcore_passes() -> dict[str, opcore.Pass]:
     products = _named(*_choosing.PRODUCTS)
-    layers = products + _named("Softmax", "LayerNormalization", "ReduceMean", "Add", "Mul")
-    views = _named("Shape", "Size", *_views.VIEWS, "Add", "Mul")
+    layers = _named("Softmax", "LayerNormalization", "RMSNormalization", "ReduceMean")
+    threaded = _named(*_kinds.ELEMENTWISE, *_kinds.MULTIPLYING, *_kinds.PORTABLE)
+    threaded += _named("Softmax", "InstanceNormalization")
+    views = _named("Shape", "Size", *_views.VIEWS) + threaded
     return {
         # Before constant-folding, which would copy a transposed weight, and again after it.
         "onnx-products": opcore.Pass(_choosing.products, "simplify", 25, operators=products),
         "onnx-folded-products": opcore.Pass(_choosing.merged, "simplify", 60, operators=products),
         "onnx-layers": opcore.Pass(_choosing.layers, "fuse", 25, operators=layers),
-        "onnx-threads": opcore.Pass(_choosing.threads, "clean", 50, operators=layers),
+        "onnx-threads": opcore.Pass(_choosing.threads, "clean", 50, operators=threaded),
         "onnx-views": opcore.Pass(_views.make_views, "clean", 60, operators=views),
     }

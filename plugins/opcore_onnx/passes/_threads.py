@@ -12,26 +12,9 @@ import torch
 from torch import Tensor
 
 from opcore import Graph, Node
+from opcore_onnx.passes._kinds import ELEMENTWISE, MULTIPLYING, PORTABLE
 from opcore_onnx.passes._matching import kind_of
 from opcore_torch.inference import LEAST_FOR_THREADS, normalize_planes, put_shortcut
-
-_DIRECT: dict[str, Callable[..., Tensor]] = {
-    "Add": torch.add,
-    "Sub": torch.sub,
-    "Mul": torch.mul,
-    "Div": torch.div,
-    "Erf": torch.erf,
-    "Exp": torch.exp,
-    "Relu": torch.relu,
-    "Sigmoid": torch.sigmoid,
-    "Tanh": torch.tanh,
-}
-# These run their own portable kernels on tensors.
-_PRODUCTS = ("MatMul", "Gemm", "Einsum", "Attention")
-_PORTABLE = (
-    *("Clip", "HardSigmoid", "HardSwish", "LeakyRelu", "Resize", "Upsample"),
-    *("GroupNormalization", "LayerNormalization"),
-)
 
 
 def spread_over_cores(graph: Graph) -> None:
@@ -39,15 +22,17 @@ def spread_over_cores(graph: Graph) -> None:
         kind, inputs = kind_of(node), node.reads
         if len(node.outputs) != 1 or not node.kernel:
             continue
-        fast: Callable[..., Any] | None = _DIRECT.get(kind)
-        if kind == "Softmax" and node.definition.op_version >= 13:
+        fast: Callable[..., Any] | None = None
+        if kind in ELEMENTWISE:
+            fast = getattr(torch, kind.lower())
+        elif kind == "Softmax" and node.definition.op_version >= 13:
             fast = partial(torch.softmax, dim=node.arguments.get("axis", -1))
         elif kind == "InstanceNormalization":
             fast = partial(normalize_planes, epsilon=node.arguments.get("epsilon", 1e-5))
-        elif kind in _PRODUCTS + _PORTABLE and (inputs := _on_tensors(node)):
+        elif kind in MULTIPLYING + PORTABLE and (inputs := _on_tensors(node)):
             fast = partial(_first_result, graph.function([node], inputs, node.writes))
         if fast:
-            least = 0 if kind in _PRODUCTS else LEAST_FOR_THREADS
+            least = 0 if kind in MULTIPLYING else LEAST_FOR_THREADS
             put_shortcut(graph, "Threaded", [node], inputs, fast, least_size=least)
 
 

@@ -138,5 +138,5 @@ def test_other_padding_stays(pad):
 
 def test_a_net_of_doubles_is_left_and_explain_says_why():
     model = model_of(f"{FIRST} y = Relu (c)", dtype="double")
-    assert optimised_types(model, X.astype(float)) == ["Conv", "Relu"]
+    assert optimised_types(model, X.astype(float)) == ["Conv", "Threaded"]
     assert "no float32 constant" in opcore.load(model).explain()

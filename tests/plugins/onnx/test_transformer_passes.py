@@ -11,7 +11,7 @@ from onnx import numpy_helper
 
 import opcore
 from harness import operator_types
-from onnx_models import assert_alike, parsed
+from onnx_models import assert_alike, node_model, parsed
 from opcore.models import _weights
 from opcore_onnx.passes import _choosing, _threads
 from opcore_torch.inference import _fusing, _kernels, _layers, _linear, _linear_fusing, _matrices
@@ -203,6 +203,34 @@ def test_a_random_graph_agrees_on_torch(monkeypatch, seed):
         x.flat[0] = value
     for feed in (graph.feed, special, graph.feed):
         assert_alike([*fast(feed).values()], [*plain(feed).values()], rtol=1e-3, atol=1e-3)
+
+
+IMAGE = X.reshape(1, 3, 5, 16)
+
+
+@pytest.mark.parametrize(
+    ("kind", "inputs", "attributes"),
+    [
+        ("Attention", [IMAGE, IMAGE * 2, IMAGE + 1], {"is_causal": 1}),
+        ("Einsum", [X, X], {"equation": "bid,bjd->bij"}),
+        ("Einsum", [X], {"equation": "bid->dib"}),
+        ("InstanceNormalization", [IMAGE, X[0, 0, :3], X[0, 1, :3]], {}),
+        ("GroupNormalization", [IMAGE, X[0, 0, :3], X[0, 1, :3]], {"num_groups": 1}),
+        ("HardSwish", [X], {}),
+        ("Softmax", [IMAGE], {"axis": 1}),
+        ("Add", [X, X[0, 0]], {}),
+    ],
+)
+def test_an_operator_on_torchs_threads_agrees(monkeypatch, kind, inputs, attributes):
+    monkeypatch.setattr(_choosing, "_is_on_torch", lambda node: True)
+    monkeypatch.setattr(_threads, "LEAST_FOR_THREADS", 0)
+    model, feed = node_model(kind, inputs, **attributes)
+    fast, plain = (opcore.load(model, optimize=each) for each in (True, False))
+    assert operator_types(fast) == "Threaded"
+    for value in (1, np.nan, np.inf, -np.inf):
+        feed["x0"] = feed["x0"].copy()
+        feed["x0"].flat[7] = value
+        assert_alike(fast(feed)["y0"], plain(feed)["y0"], rtol=1e-4, atol=1e-5)
 
 
 def test_a_bad_input_is_refused():
