@@ -21,7 +21,7 @@ _ONEDNN: Any = torch.ops.mkldnn
 _QUANTIZED: Any = torch.ops.onednn
 # The number of rows that weights are packed for.
 _USUAL_ROWS = 128
-_CACHED_RESULTS = 1 << 21
+_CACHED_RESULTS = 1 << 19
 _POINTWISE = [0, 0], [1, 1], [1, 1], 1
 _NOTHING_AFTER: tuple[Any, ...] = "none", [], ""
 
