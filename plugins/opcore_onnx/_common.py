@@ -18,6 +18,8 @@ OPCORE_REQUIRES = {"onnx": 'Install the extra: pip install ".[onnx]" in opcore\'
 DOMAIN = "ai.onnx"
 ML_DOMAIN = "ai.onnx.ml"
 FLOAT32 = np.dtype("float32")
+# The commonest element types, for which the slow import of `onnx` is not needed.
+NATIVE_TYPES = {1: "float32", 6: "int32", 7: "int64", 11: "float64"}
 
 
 class _Nothing:
@@ -47,6 +49,8 @@ def kernel(
 @cache
 def dtype_of(element_type: int) -> np.dtype[Any]:
     """The dtype of one of ONNX's `TensorProto.DataType`s, whose numbers are not Caffe2's."""
+    if element_type in NATIVE_TYPES:
+        return np.dtype(NATIVE_TYPES[element_type])
     from onnx.helper import tensor_dtype_to_np_dtype
 
     try:

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-import onnx
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 
 import opcore
 from opcore_onnx._common import OPCORE_REQUIRES as OPCORE_REQUIRES
+from opcore_onnx._messages import messages
 from opcore_onnx.reader._functions import with_functions_expanded
 from opcore_onnx.reader._graphs import Converter
 from opcore_onnx.reader._opsets import check_opsets
@@ -26,27 +26,27 @@ def _read(source: Any, workspace: opcore.Workspace) -> opcore.ModelContents:
     try:
         return _contents(_parse(path) if path else source, path, workspace.registry)
     # protobuf raises a TypeError for a name that is not UTF-8.
-    except (ValueError, TypeError, onnx.shape_inference.InferenceError) as error:
+    except (ValueError, TypeError) as error:
         shown = repr(str(path)) if path else "the ModelProto"
         cause, _, hint = str(error).partition("\n")
         message = f"{shown} is not a usable ONNX model: {cause[:_MOST_CHARACTERS]}"
         raise opcore.FileFormatError(message, hint=hint[:_MOST_CHARACTERS]) from None
 
 
-def _parse(path: Path) -> onnx.ModelProto:
+def _parse(path: Path) -> messages.ModelProto:
     if path.stat().st_size > _MOST_BYTES:
         raise ValueError("it is larger than 2 GiB, which is protobuf's limit")
     data = path.read_bytes()
     try:
         if data.startswith(b"\x08"):
-            return onnx.ModelProto.FromString(data)
-        return text_format.Parse(data, onnx.ModelProto())
+            return messages.ModelProto.FromString(data)
+        return text_format.Parse(data, messages.ModelProto())
     except (DecodeError, text_format.ParseError, RecursionError) as error:
         raise ValueError(f"it is cut short or damaged ({error})") from None
 
 
 def _contents(
-    model: onnx.ModelProto, path: Path | None, registry: opcore.Registry
+    model: messages.ModelProto, path: Path | None, registry: opcore.Registry
 ) -> opcore.ModelContents:
     if not model.graph.output:
         raise ValueError("it has no graph with outputs, so it may be cut short")

@@ -6,9 +6,8 @@ function whose opsets are not the model's.
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import onnx
-
 import opcore
+from opcore_onnx._messages import messages
 from opcore_onnx.reader._opsets import (
     all_graphs,
     domain_of,
@@ -25,12 +24,16 @@ _MOST_DEPTH = 100
 _MOST_NODES = 1_000_000
 
 
-def with_functions_expanded(model: onnx.ModelProto, registry: opcore.Registry) -> onnx.ModelProto:
+def with_functions_expanded(
+    model: messages.ModelProto, registry: opcore.Registry
+) -> messages.ModelProto:
     """The model itself if it calls none, or else a copy."""
     expander = _Expander(model, registry)
     if not expander.calls_in(model):
         return model
-    copy = onnx.ModelProto()
+    from onnx.shape_inference import InferenceError, infer_shapes
+
+    copy = messages.ModelProto()
     copy.CopyFrom(model)
     # Each round expands one level of calls.
     for _ in range(_MOST_DEPTH):
@@ -38,27 +41,30 @@ def with_functions_expanded(model: onnx.ModelProto, registry: opcore.Registry) -
             return copy
         # The types of values in a local function are known only once it is in the graph.
         needs_types = not any(map(expander.is_local, calls))
-        copy = onnx.shape_inference.infer_shapes(copy) if needs_types else copy
+        try:
+            copy = infer_shapes(copy) if needs_types else copy
+        except InferenceError as error:
+            raise ValueError(str(error)) from None
         expander.expand(copy.graph, {} if needs_types else None)
     raise ValueError(f"its function {calls[0].op_type!r} calls itself, or lies too deep")
 
 
 class _Expander:
-    def __init__(self, model: onnx.ModelProto, registry: opcore.Registry) -> None:
+    def __init__(self, model: messages.ModelProto, registry: opcore.Registry) -> None:
         self._registry = registry
         self._opsets = model_opsets(model)
         self._local = {(domain_of(f.domain), f.name, f.overload): f for f in model.functions}
         self._has_kernel: dict[tuple[str, str], bool] = {}
         self._calls = self._nodes = 0
 
-    def is_local(self, node: onnx.NodeProto) -> bool:
+    def is_local(self, node: messages.NodeProto) -> bool:
         return (domain_of(node.domain), node.op_type, node.overload) in self._local
 
-    def calls_in(self, model: onnx.ModelProto) -> list[onnx.NodeProto]:
+    def calls_in(self, model: messages.ModelProto) -> list[messages.NodeProto]:
         nodes = (node for graph in all_graphs(model.graph) for node in graph.node)
         return [node for node in nodes if self._is_call(node)]
 
-    def _is_call(self, node: onnx.NodeProto) -> bool:
+    def _is_call(self, node: messages.NodeProto) -> bool:
         key = domain_of(node.domain), node.op_type
         if key not in self._has_kernel:
             self._has_kernel[key] = self._registry.is_operator(key[1], domain=key[0])
@@ -69,10 +75,12 @@ class _Expander:
         schema = schema_of(node, version_of(node, self._opsets))
         return bool(schema and (schema.has_function or schema.has_context_dependent_function))
 
-    def expand(self, graph: onnx.GraphProto, types: Mapping[str, onnx.TypeProto] | None) -> None:
+    def expand(
+        self, graph: messages.GraphProto, types: Mapping[str, messages.TypeProto] | None
+    ) -> None:
         """Without `types`, only the local functions."""
         types = None if types is None else {**types, **_types_in(graph)}
-        nodes: list[onnx.NodeProto] = []
+        nodes: list[messages.NodeProto] = []
         for node in graph.node:
             for inner in inner_graphs(node):
                 self.expand(inner, types)
@@ -86,8 +94,8 @@ class _Expander:
         del graph.node[:count]
 
     def _body(
-        self, call: onnx.NodeProto, types: Mapping[str, onnx.TypeProto]
-    ) -> list[onnx.NodeProto]:
+        self, call: messages.NodeProto, types: Mapping[str, messages.TypeProto]
+    ) -> list[messages.NodeProto]:
         function = self._local.get((domain_of(call.domain), call.op_type, call.overload))
         function = function or _standard_function(call, version_of(call, self._opsets), types)
         if len(call.input) > len(function.input) or len(call.output) > len(function.output):
@@ -105,8 +113,8 @@ class _Call:
 
     def __init__(
         self,
-        call: onnx.NodeProto,
-        function: onnx.FunctionProto,
+        call: messages.NodeProto,
+        function: messages.FunctionProto,
         prefix: str,
         opsets: Mapping[str, int],
     ) -> None:
@@ -121,18 +129,20 @@ class _Call:
             if actual and self._names.setdefault(formal, actual) != actual:
                 self._copies.append((formal, actual))
 
-    def nodes(self) -> Iterator[onnx.NodeProto]:
+    def nodes(self) -> Iterator[messages.NodeProto]:
         for original in self._function.node:
-            node = onnx.NodeProto()
+            node = messages.NodeProto()
             node.CopyFrom(original)
             self._adapt(node)
             yield node
         for formal, actual in self._copies:
-            node = onnx.helper.make_node("Identity", [self._names[formal]], [actual])
+            node = messages.NodeProto(
+                op_type="Identity", input=[self._names[formal]], output=[actual]
+            )
             pin_version(node, {domain_of(""): 1})
             yield node
 
-    def _adapt(self, node: onnx.NodeProto) -> None:
+    def _adapt(self, node: messages.NodeProto) -> None:
         node.input[:], node.output[:] = self._renamed(node.input), self._renamed(node.output)
         pin_version(node, self._opsets)
         # A graph that the caller passes in is in the caller's terms, so this comes first.
@@ -155,15 +165,18 @@ class _Call:
         return [self._names.get(name, self._prefix + name) for name in names]
 
 
-def _types_in(graph: onnx.GraphProto) -> dict[str, onnx.TypeProto]:
-    make = onnx.helper.make_tensor_type_proto
+def _types_in(graph: messages.GraphProto) -> dict[str, messages.TypeProto]:
+    from onnx.helper import make_tensor_type_proto as make
+
     types = {each.name: make(each.data_type, each.dims[:]) for each in graph.initializer}
     return types | {v.name: v.type for v in (*graph.output, *graph.value_info, *graph.input)}
 
 
 def _standard_function(
-    call: onnx.NodeProto, version: int, types: Mapping[str, onnx.TypeProto]
-) -> onnx.FunctionProto:
+    call: messages.NodeProto, version: int, types: Mapping[str, messages.TypeProto]
+) -> messages.FunctionProto:
+    from onnx.checker import ValidationError
+
     schema = schema_of(call, version)
     fixed = [each for each in schema.function_opset_versions if each <= version]
     by_context = [v for v in schema.context_dependent_function_opset_versions if v <= version]
@@ -171,13 +184,15 @@ def _standard_function(
         if fixed:
             body = schema.get_function_with_opset_version(max(fixed))
         else:
-            inputs = [types.get(name, onnx.TypeProto()).SerializeToString() for name in call.input]
+            inputs = [
+                types.get(name, messages.TypeProto()).SerializeToString() for name in call.input
+            ]
             body = schema.get_context_dependent_function_with_opset_version(
                 max(by_context), call.SerializeToString(), inputs
             )
-    except (RuntimeError, ValueError, onnx.checker.ValidationError) as error:
+    except (RuntimeError, ValueError, ValidationError) as error:
         raise ValueError(f"its {call.op_type} cannot be expanded: {error}") from None
-    function = onnx.FunctionProto.FromString(body)
+    function = messages.FunctionProto.FromString(body)
     if not function.node:
         raise ValueError(f"its {call.op_type} has unknown types, or attributes that do not fit")
     defaults = (each.default_value for each in schema.attributes.values())

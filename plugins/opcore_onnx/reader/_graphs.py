@@ -10,25 +10,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import AttributeProto
 
 import opcore
 from opcore.proto import NetDef, OperatorDef, make_argument, make_tensor
 from opcore_onnx._common import DOMAIN, dtype_of
+from opcore_onnx._messages import messages
 from opcore_onnx.reader._opsets import all_graphs, domain_of, model_opsets, version_of
 from opcore_onnx.reader._tensors import sparse_value, tensor_value
 
 # A writer that uses proto3 leaves out a field that has its default.
 _ZEROS: dict[int, object] = {
-    AttributeProto.FLOAT: 0.0,
-    AttributeProto.INT: 0,
-    AttributeProto.STRING: b"",
+    messages.AttributeProto.FLOAT: 0.0,
+    messages.AttributeProto.INT: 0,
+    messages.AttributeProto.STRING: b"",
 }
 
 
 class Converter:
-    def __init__(self, model: onnx.ModelProto, model_file: Path | None) -> None:
+    def __init__(self, model: messages.ModelProto, model_file: Path | None) -> None:
         self._graph = model.graph
         self._opsets = model_opsets(model)
         self._file = model_file
@@ -44,7 +43,7 @@ class Converter:
                 raise ValueError(f"nothing defines the value {name!r}, which {reader} needs")
         return net
 
-    def _net(self, graph: onnx.GraphProto, is_inner: bool) -> NetDef:
+    def _net(self, graph: messages.GraphProto, is_inner: bool) -> NetDef:
         """Its external inputs are the graph's own, and then all else that it does not compute."""
         formal = [each.name for each in graph.input]
         constants = [(t.name, tensor_value(t, self._file)) for t in graph.initializer]
@@ -86,21 +85,21 @@ class Converter:
         self._taken.add(unique)
         return unique
 
-    def _constant(self, node: onnx.NodeProto) -> Any:
+    def _constant(self, node: messages.NodeProto) -> Any:
         """As a weight, a large constant is not in memory twice, nor within protobuf's limits."""
         is_constant = (domain_of(node.domain), node.op_type) == (DOMAIN, "Constant")
         if is_constant and len(node.attribute) == len(node.output) == 1 and node.output[0]:
             return self._tensor(node.attribute[0])
         return None
 
-    def _tensor(self, attribute: AttributeProto) -> Any:
+    def _tensor(self, attribute: messages.AttributeProto) -> Any:
         if attribute.HasField("t"):
             return tensor_value(attribute.t, self._file)
         if attribute.HasField("sparse_tensor"):
             return sparse_value(attribute.sparse_tensor, self._file)
         return None
 
-    def _operator(self, node: onnx.NodeProto) -> OperatorDef:
+    def _operator(self, node: messages.NodeProto) -> OperatorDef:
         if not node.op_type:
             raise ValueError("it holds a node with no type")
         operator = OperatorDef(
@@ -130,7 +129,7 @@ class Converter:
                 names.pop()
         return operator
 
-    def _value(self, attribute: AttributeProto, captured: dict[str, None]) -> Any:
+    def _value(self, attribute: messages.AttributeProto, captured: dict[str, None]) -> Any:
         if attribute.HasField("g"):
             return self._inner_net(attribute.g, captured)
         if (tensor := self._tensor(attribute)) is not None:
@@ -151,13 +150,13 @@ class Converter:
             *(make_tensor(sparse_value(each, self._file)) for each in attribute.sparse_tensors),
         ]
 
-    def _inner_net(self, graph: onnx.GraphProto, captured: dict[str, None]) -> NetDef:
+    def _inner_net(self, graph: messages.GraphProto, captured: dict[str, None]) -> NetDef:
         net, formal = self._net(graph, is_inner=True), {each.name for each in graph.input}
         captured.update((name, None) for name in net.external_input if name not in formal)
         return net
 
 
-def _names_in(graph: onnx.GraphProto) -> list[str]:
+def _names_in(graph: messages.GraphProto) -> list[str]:
     named: tuple[Any, ...] = (
         *graph.input,
         *graph.initializer,
@@ -188,10 +187,10 @@ def _in_order(operators: list[OperatorDef]) -> list[OperatorDef]:
         raise ValueError(f"its graph has a cycle: {' -> '.join(map(repr, circle[:8]))}") from None
 
 
-def _empty_stack(declared: onnx.TypeProto) -> Any:
+def _empty_stack(declared: messages.TypeProto) -> Any:
     """What a loop gives for an output that it stacks, if it runs no iteration."""
     tensor = declared.tensor_type
-    dtype = dtype_of(tensor.elem_type or onnx.TensorProto.FLOAT)
+    dtype = dtype_of(tensor.elem_type or messages.TensorProto.FLOAT)
     shape = [0, *(max(dimension.dim_value, 0) for dimension in tensor.shape.dim)]
     # The wire format has no complex types.
     return np.empty(shape, np.float32 if dtype.kind == "c" else dtype)

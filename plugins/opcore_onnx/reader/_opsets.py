@@ -4,10 +4,9 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import onnx
-
 import opcore
 from opcore_onnx._common import DOMAIN, ML_DOMAIN
+from opcore_onnx._messages import messages
 
 # The newest opsets whose changes the kernels follow.
 _WRITTEN_FOR = {DOMAIN: 29, ML_DOMAIN: 5}
@@ -20,16 +19,16 @@ def domain_of(name: str) -> str:
     return name or DOMAIN
 
 
-def opsets_of(imports: Iterable[onnx.OperatorSetIdProto]) -> dict[str, int]:
+def opsets_of(imports: Iterable[messages.OperatorSetIdProto]) -> dict[str, int]:
     return {domain_of(each.domain): each.version for each in imports}
 
 
-def model_opsets(model: onnx.ModelProto) -> dict[str, int]:
+def model_opsets(model: messages.ModelProto) -> dict[str, int]:
     # Files had no opsets before IR version 3.
     return ({DOMAIN: 1} if model.ir_version < 3 else {}) | opsets_of(model.opset_import)
 
 
-def version_of(node: onnx.NodeProto, opsets: Mapping[str, int]) -> int:
+def version_of(node: messages.NodeProto, opsets: Mapping[str, int]) -> int:
     for entry in node.metadata_props:
         if entry.key == _OWN_OPSET:
             return int(entry.value)
@@ -40,13 +39,15 @@ def version_of(node: onnx.NodeProto, opsets: Mapping[str, int]) -> int:
     return opsets[domain]
 
 
-def pin_version(node: onnx.NodeProto, opsets: Mapping[str, int]) -> None:
+def pin_version(node: messages.NodeProto, opsets: Mapping[str, int]) -> None:
     version = str(version_of(node, opsets))
     node.metadata_props.add(key=_OWN_OPSET, value=version)
 
 
-def schema_of(node: onnx.NodeProto, version: int) -> Any:
+def schema_of(node: messages.NodeProto, version: int) -> Any:
     """An `OpSchema`, whose type stub lacks what concerns functions, or None."""
+    import onnx
+
     domain = "" if domain_of(node.domain) == DOMAIN else node.domain
     try:
         return onnx.defs.get_schema(node.op_type, min(version, 2**31 - 1), domain)
@@ -54,7 +55,7 @@ def schema_of(node: onnx.NodeProto, version: int) -> Any:
         return None
 
 
-def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+def all_graphs(graph: messages.GraphProto) -> Iterator[messages.GraphProto]:
     """The graph, and those within it. Each may be edited before those within it are visited."""
     yield graph
     for node in graph.node:
@@ -62,13 +63,17 @@ def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
             yield from all_graphs(inner)
 
 
-def inner_graphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
+def inner_graphs(node: messages.NodeProto) -> list[messages.GraphProto]:
     return [g for a in node.attribute for g in ([a.g] if a.HasField("g") else a.graphs)]
 
 
-def check_opsets(model: onnx.ModelProto) -> None:
+def check_opsets(model: messages.ModelProto) -> None:
     """A later opset may give an operator another meaning, which must not pass in silence."""
     opsets = model_opsets(model)
+    if all(opsets.get(domain, 0) <= version for domain, version in _WRITTEN_FOR.items()):
+        return
+    import onnx
+
     newest = {DOMAIN: onnx.defs.onnx_opset_version(), ML_DOMAIN: onnx.defs.onnx_ml_opset_version()}
     for domain, written_for in _WRITTEN_FOR.items():
         version = opsets.get(domain, 0)

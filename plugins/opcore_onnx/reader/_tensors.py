@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
 
-from opcore_onnx._common import dtype_of
+from opcore_onnx._common import NATIVE_TYPES, dtype_of
+from opcore_onnx._messages import messages
 
 # NumPy's limit. Multiplying out a million dimensions would take minutes.
 _MOST_DIMENSIONS = 64
 
 
-def tensor_value(tensor: onnx.TensorProto, model_file: Path | None) -> NDArray[Any]:
+def tensor_value(tensor: messages.TensorProto, model_file: Path | None) -> NDArray[Any]:
     """A new array. Text is bytes, as in every blob."""
     try:
         dtype, shape = dtype_of(tensor.data_type), _shape(tensor.dims[:])
@@ -25,24 +25,33 @@ def tensor_value(tensor: onnx.TensorProto, model_file: Path | None) -> NDArray[A
         if dtype.kind == "O":
             _require_size(len(tensor.string_data), math.prod(shape), "strings", shape)
             return np.array(tensor.string_data[:], object).reshape(shape)
-        if tensor.data_location == onnx.TensorProto.EXTERNAL:
+        if tensor.data_location == messages.TensorProto.EXTERNAL:
             data = _external_bytes(tensor, needed, model_file)
             if bits >= 8:
                 return data.view(dtype).reshape(shape)
-            tensor = onnx.TensorProto(data_type=tensor.data_type, dims=shape, raw_data=bytes(data))
+            tensor = messages.TensorProto(
+                data_type=tensor.data_type, dims=shape, raw_data=bytes(data)
+            )
         elif tensor.HasField("raw_data"):
             _require_size(len(tensor.raw_data), needed, "bytes", shape)
+            if tensor.data_type in NATIVE_TYPES and not tensor.HasField("segment"):
+                stored = np.frombuffer(tensor.raw_data, dtype.newbyteorder("<"))
+                return stored.reshape(shape).astype(dtype)
         else:
-            stored = getattr(tensor, onnx.helper.tensor_dtype_to_field(tensor.data_type))
+            from onnx.helper import tensor_dtype_to_field
+
+            stored = getattr(tensor, tensor_dtype_to_field(tensor.data_type))
             count = needed if bits < 6 else math.prod(shape) * (2 if dtype.kind == "c" else 1)
             _require_size(len(stored), count, "values", shape)
-        return np.array(onnx.numpy_helper.to_array(tensor))
+        from onnx.numpy_helper import to_array
+
+        return np.array(to_array(tensor))
     except ValueError as error:
         subject = f"the tensor {tensor.name!r}" if tensor.name else "a constant"
         raise ValueError(f"{subject} cannot be read: {error}") from None
 
 
-def sparse_value(sparse: onnx.SparseTensorProto, model_file: Path | None) -> NDArray[Any]:
+def sparse_value(sparse: messages.SparseTensorProto, model_file: Path | None) -> NDArray[Any]:
     """As a dense array."""
     values, indices = (tensor_value(part, model_file) for part in (sparse.values, sparse.indices))
     try:
@@ -77,7 +86,9 @@ def _require_size(held: int, needed: int, unit: str, shape: list[int]) -> None:
         raise ValueError(f"it holds {held} {unit}, where its shape {shape} needs {needed}")
 
 
-def _external_bytes(tensor: onnx.TensorProto, size: int, model_file: Path | None) -> NDArray[Any]:
+def _external_bytes(
+    tensor: messages.TensorProto, size: int, model_file: Path | None
+) -> NDArray[Any]:
     place = {entry.key: entry.value for entry in tensor.external_data}
     location, offset = place.get("location", ""), int(place.get("offset") or 0)
     if model_file is None:

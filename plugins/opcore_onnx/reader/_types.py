@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import onnx
 
 from opcore import DeclaredType, InputError
 from opcore_onnx._common import NOTHING, dtype_of
+from opcore_onnx._messages import messages
 
 
-def declared_type(declared: onnx.TypeProto) -> DeclaredType:
+def declared_type(declared: messages.TypeProto) -> DeclaredType:
     match declared.WhichOneof("value"):
         case "tensor_type" | "sparse_tensor_type" as kind:
             tensor = getattr(declared, kind)
@@ -27,7 +27,7 @@ def declared_type(declared: onnx.TypeProto) -> DeclaredType:
     return _Anything()
 
 
-def _size(dimension: onnx.TensorShapeProto.Dimension) -> int | str | None:
+def _size(dimension: messages.TensorShapeProto.Dimension) -> int | str | None:
     """Some exporters write -1 for a free axis."""
     if dimension.HasField("dim_value") and dimension.dim_value >= 0:
         return dimension.dim_value
