@@ -28,3 +28,9 @@ def site(tmp_path, monkeypatch, opcore_registry):
     for name, module in list(sys.modules.items()):
         if str(tmp_path) in str(vars(module).get("__file__") if module else ""):
             del sys.modules[name]
+
+
+@pytest.fixture
+def without_loops(monkeypatch):
+    """For a test that looks at the operators which earlier passes leave."""
+    monkeypatch.setattr("opcore_jit.loops._fusing.running_module", lambda: None)

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from opcore._errors import UnknownOperatorError
+from opcore._errors import OpcoreError, UnknownOperatorError
 from opcore.compiler._instructions import Checker, Instruction
 from opcore.compiler._locations import attach, locate
 from opcore.compiler._options import ExecutorOptions
@@ -44,6 +44,13 @@ class Program:
         next(candidates)
         for placement in candidates:
             yield checker.instruction(definition, placement, instruction.position)
+
+    def names_replaced_operator(self, error: BaseException) -> bool:
+        """Whether an operator that a pass made has already said which of the user's has failed."""
+        where = error.where if isinstance(error, OpcoreError) else ""
+        if not (self.private_names and where.startswith(f"net {self.net.name!r}, operator ")):
+            return False
+        return not any(where.startswith(self.locate(each)) for each in self.instructions)
 
     def locate(self, instruction: Instruction) -> str:
         return locate(self.net.name, instruction.position, instruction.definition.type)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from opcore._errors import NetError
 from opcore.graph._building import Environment, connect
@@ -15,6 +15,15 @@ from opcore.proto import NetDef, OperatorDef, make_argument
 # Takes the graph and the nodes that matched. Gives the nodes to put in their place, or the reason
 # for leaving them, or None to leave them without a word.
 Rule: TypeAlias = tuple[Pattern, Callable[..., Sequence[Node] | str | None]]
+
+
+class Shortcut(NamedTuple):
+    """What `Graph.offer_shortcut` was given, and the count of the graph's edits by then."""
+
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    attempt: Callable[..., list[Any] | None]
+    edits: int
 
 
 class Graph:
@@ -45,6 +54,8 @@ class Graph:
         self.declined: dict[str, list[str]] = {}
         # What `fuse` has made: the positions that each function stands for.
         self.fusions: list[tuple[list[int], Callable[[], bool]]] = []
+        self.shortcut: Shortcut | None = None
+        """Internal: what `offer_shortcut` has made."""
 
     def __repr__(self) -> str:
         return f"<Graph {self._net.name!r}: {len(self._nodes)} nodes>"
@@ -180,6 +191,20 @@ class Graph:
         fused.hidden_writes = [value for node in nodes for value in node.writes]
         self.replace(nodes, [fused])
         self.fusions.append((list(range(first, first + len(nodes))), attempt))
+
+    def offer_shortcut(
+        self,
+        inputs: Sequence[Value],
+        outputs: Sequence[Value],
+        attempt: Callable[..., list[Any] | None],
+    ) -> None:
+        """Let a model try a function of NumPy arrays in place of the whole graph as it is now.
+
+        It gives new arrays of numbers with the very same bits, or else None. It has no effects,
+        and takes well under a millisecond, since it is not cancelled and other calls wait for it.
+        """
+        names = [[value.name for value in values] for values in (inputs, outputs)]
+        self.shortcut = Shortcut(names[0], names[1], attempt, self.edits)
 
     def decline(self, node: Node | None, reason: str) -> None:
         """Tell `explain` why the pass left a node, or the whole graph, as it was."""

@@ -14,13 +14,18 @@ from opcore._fork import call_after_fork
 from opcore.compiler._program import Program
 from opcore.models._interface import Interface
 from opcore.models._optimization import Optimizer
+from opcore.models._shortcuts import BoundShortcut
 from opcore.models._state import may_go_unwritten, state_of
 from opcore.proto import NetDef
 from opcore.runtime._workspace import Workspace
 from opcore.runtime.binding._frame import Calls
 from opcore.runtime.blobs._blob import Blob, describe
+from opcore.runtime.blobs._ownership import spare_buffer
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.executor._net import CompiledNet
+
+# From this size the caller gets an output's own array, and its blob is emptied.
+_HAND_OVER_FROM_BYTES = 1 << 17
 
 
 class ModelFrame:
@@ -29,6 +34,8 @@ class ModelFrame:
         self.net = net
         # These are set together, with the program last.
         self.outputs: list[Blob] = []
+        self.handed_over: set[Blob] = set()
+        self.shortcut: BoundShortcut | None = None
         self.program: Program | None = None
 
 
@@ -54,6 +61,7 @@ class Frames:
         # Creating it as written checks it, so that faults are reported in the user's own terms.
         first = workspace.create_sharing(net, False, self._options, self._shared)
         self._frames = {0: ModelFrame(workspace, first)}
+        self._first = self._frames[0]
         self.workspace, self.net, self.label = workspace, first, first.label
         self.as_written = program = first.executor.frame.program
         self.state = state_of(program, weights)
@@ -105,6 +113,19 @@ class Frames:
             raise
         return self.results(frame)
 
+    @property
+    def has_shortcut(self) -> bool:
+        return self._first.shortcut is not None
+
+    def by_shortcut(self, given: dict[str, Any]) -> dict[str, Any] | None:
+        """The results, or None if the net must run. The caller has frame 0 to itself."""
+        frame = self._first
+        with self._lock:
+            is_current = self._optimizer and self._optimizer.is_current(frame.program)
+            if is_current and frame.shortcut and frame.net.may_be_bypassed():
+                return frame.shortcut.answer(given)
+        return None
+
     def prepared(self, number: int, inputs: dict[str, Any]) -> ModelFrame:
         """A call that gives weights has frame 0, whose workspace holds them."""
         with self._lock:
@@ -119,7 +140,15 @@ class Frames:
         if self._optimizer:
             with self._lock:
                 self._optimizer.after_run()
-        return {blob.name: blob.fetch() for blob in frame.outputs if not blob.is_empty}
+        results = {}
+        for blob in frame.outputs:
+            is_large = blob in frame.handed_over and _size(blob) >= _HAND_OVER_FROM_BYTES
+            if is_large and (array := spare_buffer(blob)) is not None:
+                results[blob.name] = array
+                blob.clear()
+            elif not blob.is_empty:
+                results[blob.name] = blob.fetch()
+        return results
 
     def has_net(self, net: object) -> bool:
         return any(frame.net is net for frame in self._frames.copy().values())
@@ -139,7 +168,10 @@ class Frames:
                 self._optimizer.undo_rewrites()
 
     def add_notes_to(self, error: BaseException, given: Mapping[str, Any]) -> None:
-        if isinstance(error, OpcoreError) and self._optimizer and self._optimizer.has_rewritten:
+        program = self.net.executor.frame.program
+        is_rewritten = self._optimizer and self._optimizer.has_rewritten
+        is_located = program.names_replaced_operator(error)
+        if isinstance(error, OpcoreError) and is_rewritten and not is_located:
             advice = "with optimize=False or --no-optimize it runs as written"
             add_note(error, f"The net was rewritten; {advice}.")
         if not isinstance(error, OperatorError):
@@ -157,7 +189,7 @@ class Frames:
             self.workspace.reset()
             self._shared.clear()
             self._frames.clear()
-            self._optimizer = None
+            self._optimizer = self._first.shortcut = self._first.program = None
 
     def _current(self, number: int) -> ModelFrame:
         program = self._optimizer.current() if self._optimizer else self.as_written
@@ -182,5 +214,18 @@ class Frames:
         blobs, kept = frame.net.executor.frame.blobs, {*self.state, *self._interface.feedable}
         frame.net.to_clear = [blobs[n] for n in may_go_unwritten(program) - kept if n in blobs]
         frame.outputs = [workspace.create_blob(name) for name in self._interface.outputs]
+        # A net that keeps its intermediates keeps its outputs too.
+        made = {name for each in program.instructions for name in each.outputs} - kept
+        frame.handed_over = {b for b in frame.outputs if program.free_from_bytes and b.name in made}
+        offer = self._optimizer.shortcut if self._optimizer and frame is self._first else None
+        if offer and not self.state and BoundShortcut.suits(offer, self._interface):
+            frame.shortcut = BoundShortcut(offer, self._interface, workspace)
+        else:
+            frame.shortcut = None
         frame.program = program
         return frame
+
+
+def _size(blob: Blob) -> int:
+    """0 for one that is watched or has aliases, whose array must stay where it is."""
+    return getattr(blob.value, "nbytes", 0) if type(blob) is Blob else 0

@@ -22,6 +22,8 @@ from opcore.runtime.concurrency._supervision import check_timeout
 from opcore.runtime.executor._net import CompiledNet
 
 _LIMITS = {each.name for each in dataclasses.fields(Limits)}
+# A shortcut cannot be stopped, but ends well within so many seconds.
+_LEAST_TIMEOUT_FOR_SHORTCUTS = 0.01
 
 
 class Model:
@@ -61,6 +63,8 @@ class Model:
             )
         self._batcher = Batcher(self.inputs, self.input_types) if limits.max_batch > 1 else None
         self._dispatcher = Dispatcher(frames, limits, self._batcher)
+        is_patient = timeout is None or timeout >= _LEAST_TIMEOUT_FOR_SHORTCUTS
+        self._takes_shortcuts = is_patient and not self._batcher
 
     @property
     def net(self) -> CompiledNet:
@@ -76,6 +80,10 @@ class Model:
         Where the file declares no inputs, any blob that the net reads may be given, and a weight
         then stays until it is given again.
         """
+        if self._takes_shortcuts and self._frames.has_shortcut:
+            given = named if inputs is None else None if named else inputs
+            if type(given) is dict and (results := self._dispatcher.by_shortcut(given)):
+                return results
         return self._interface.presented(self._serve(self._new_call(inputs, named)))
 
     async def call_async(

@@ -9,6 +9,7 @@ from opcore.compiler._memory import plan_memory
 from opcore.compiler._passes import PassManager, Report
 from opcore.compiler._program import Program
 from opcore.graph._building import Environment
+from opcore.graph._graph import Shortcut
 from opcore.models._functions import NodeFunction
 from opcore.models._model_passes import Rewrite, adapters
 from opcore.models._weights import Weights
@@ -52,6 +53,12 @@ class Optimizer:
         self._weights = Weights(workspace, self._varying)
         self._rewrites: list[Rewrite] = []
         self._is_current = self.has_rewritten = False
+        self.shortcut: Shortcut | None = None
+
+    def is_current(self, program: Program | None) -> bool:
+        """Whether `current` would give this program, with nothing to compare first."""
+        is_same = self._is_current and program is self._program
+        return is_same and self._weights.are_untouched() and not self._aliases.have_changed()
 
     def current(self) -> Program:
         """The program for the next run."""
@@ -88,7 +95,7 @@ class Optimizer:
             read_weight=weights.read,
             has_blob=workspace.has_blob,
             run=self._run_alone,
-            function=partial(NodeFunction, workspace.registry),
+            function=partial(NodeFunction, workspace.registry, program.net.name),
             precision=self._precision,
         )
         older_kind = adapters(program.net.op, workspace, weights, self._rewrites)
@@ -103,6 +110,8 @@ class Optimizer:
             manager.reports,
             bool(graph.edits),
         )
+        offer = graph.shortcut
+        self.shortcut = offer if offer and offer.edits == graph.edits else None
         graph.release()
         weights.start_watching()
 

@@ -51,6 +51,9 @@ class Weights:
     def stop_watching(self) -> None:
         self._watch.close()
 
+    def are_untouched(self) -> bool:
+        return not (self._watch.reads or self._watch.writes)
+
     def changed(self) -> list[str]:
         """Whatever has had a weight's array in hand may have written to it, so that is compared."""
         watch, names = self._watch, []

@@ -1,1 +1,1 @@
-"""Fusion of small operators, on Numba."""
+"""Generated code: loops for loaded models on llvmlite, and fusion of small operators on Numba."""

@@ -84,6 +84,7 @@ def test_names_stay_text(tmp_path, capsys, monkeypatch, is_terminal):
     assert not {"\x07", "\u202e"} & set(printed)
 
 
+@pytest.mark.usefixtures("without_loops")
 def test_optimized_shows_what_each_pass_did(tmp_path, capsys):
     net = opcore.Net("twice")
     net.Add([net.Tanh("x", "a"), net.Tanh("x", "b")], "y")

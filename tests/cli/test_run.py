@@ -36,6 +36,7 @@ def test_a_terminal_gets_the_same_text(capsys, monkeypatch):
     assert "[red]y\\x1b[2J" in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("without_loops")
 def test_a_run_can_be_profiled_and_traced(capsys, tmp_path):
     options = ["--random-input", "x=2x3", "--type", "dag", "--profile", "--trace", "trace.json"]
     assert main(["run", "net", "--init", "init", *options]) == 0

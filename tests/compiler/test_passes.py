@@ -35,6 +35,7 @@ def graph_of(add_passes):
     return load
 
 
+@pytest.mark.usefixtures("without_loops")
 def test_each_write_is_a_value_of_its_own(graph_of):
     graph = graph_of("Mul x w -> h", "Relu h -> h", "Add h h -> y")
     mul, relu, add = graph.nodes
@@ -70,6 +71,7 @@ def drop_second_relu(graph):
     graph.rewrite([(Pattern("Relu", Pattern("Relu")), once)])
 
 
+@pytest.mark.usefixtures("without_loops")
 def test_a_rule_replaces_each_match_that_nothing_else_needs(add_passes):
     add_passes(relus=Pass(drop_second_relu))
     operators = "Tanh x -> a", "Relu a -> a", "Relu a -> a", "Relu a -> b", "Relu b -> c"

@@ -51,7 +51,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_change_to_a_folded_weight_counts(change):
+def test_a_change_to_a_folded_weight_counts(change, without_loops):
     model = opcore.load(NET, INIT)
     assert (model(x=X)["y"].tolist(), operator_types(model)) == (expected(3), "Mul Add Add")
     CHANGES[change](model.workspace)

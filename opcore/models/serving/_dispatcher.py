@@ -4,6 +4,7 @@ A caller that finds a frame free runs on its own thread. Any other call is queue
 thread *drains* the queue: it takes a batch, runs it until it ends or only waits, and takes the
 next. Callers only ever ask for such a thread, so neither Ctrl-C nor a cancelled task can strand
 another's call. `_lock` guards the queue and the tally; no kernel and no callback runs under it.
+Only a shortcut does, which is brief and never waits, and so needs no place in the queue.
 """
 
 import contextlib
@@ -50,6 +51,23 @@ class Dispatcher:
         self._queue = CallQueue(limits, is_paced)
         self._is_drainer_coming = False
         self._timer: object = None
+
+    def by_shortcut(self, given: dict[str, Any]) -> dict[str, Any] | None:
+        """The results, counted; or None, with nothing done, unless the model is idle."""
+        since, tally = time.perf_counter(), self._tally
+        with self._lock:
+            if self._quiet or self._queue.running or self._queue.waiting:
+                return None
+            try:
+                results = self.frames.by_shortcut(given)
+            except BaseException as error:
+                tally.count_failure(error)
+                raise
+            if results is not None:
+                tally.succeeded += 1
+                tally.batch_sizes[1] += 1
+                tally.latencies.append(time.perf_counter() - since)
+        return results
 
     def run_here(self, call: Call) -> dict[str, Any] | None:
         """The results; or None, with nothing done, if the call would have to wait."""

@@ -126,6 +126,8 @@ class Frame:
         if isinstance(error, RunCancelledError) or not isinstance(error, Exception):
             return error
         instruction = self.program.instructions[index]
+        if self.program.names_replaced_operator(error):
+            return error
         inputs = [(name, self.blobs[name]) for name in instruction.inputs if name]
         shown = [f"{name!r} {describe(peek(blob))}" for name, blob in inputs[:8]]
         shown += ["..."] * (len(inputs) > 8)

@@ -152,6 +152,10 @@ class CompiledNet(Supervised):
         """Internal: whether a run from `start` is under way on no thread."""
         return (run := self._detached) is not None and run.is_idle
 
+    def may_be_bypassed(self) -> bool:
+        """Internal: whether it is open, and no observer would miss a run."""
+        return not (self._is_closed or self.executor.observers)
+
     def _start_detached(
         self, left: int, token: Cancellation, on_idle: Callable[[], object], ended: Event
     ) -> None:

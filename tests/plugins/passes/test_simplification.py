@@ -53,7 +53,7 @@ NETS = {
 
 
 @pytest.mark.parametrize("name", NETS)
-def test_only_what_is_constant_repeated_or_dead_goes(name):
+def test_only_what_is_constant_repeated_or_dead_goes(name, without_loops):
     operators, left = NETS[name]
     net = net_of(*operators, external_output=["y"])
     fast, plain = (opcore.load(net, INIT, optimize=each) for each in (True, False))
