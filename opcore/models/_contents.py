@@ -37,7 +37,7 @@ class DeclaredType:
         The message follows "must be <this type>, ".
         """
         array = given.copy() if _is_plain_array(given) else self._converted(given)
-        if (self.dtype is not None and array.dtype != self.dtype) or not self._has_shape(array):
+        if not self.fits(array):
             raise InputError(f"not {describe(array)}")
         return array
 
@@ -67,7 +67,10 @@ class DeclaredType:
             raise InputError("which cannot hold the numbers given")
         return converted
 
-    def _has_shape(self, array: "np.ndarray[Any, Any]") -> bool:
+    def fits(self, array: "np.ndarray[Any, Any]") -> bool:
+        """Internal: whether it has the declared dtype and shape."""
+        if self.dtype is not None and array.dtype != self.dtype:
+            return False
         if self.shape is None:
             return True
         if array.ndim != len(self.shape):

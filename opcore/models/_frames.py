@@ -12,7 +12,7 @@ from typing import Any
 from opcore._errors import NetError, OpcoreError, OpcoreWarning, OperatorError, add_note
 from opcore._fork import call_after_fork
 from opcore.compiler._program import Program
-from opcore.models._interface import Interface
+from opcore.models._interface import UNCOPIED_FROM_BYTES, Interface
 from opcore.models._optimization import Optimizer
 from opcore.models._shortcuts import BoundShortcut
 from opcore.models._state import may_go_unwritten, state_of
@@ -23,9 +23,6 @@ from opcore.runtime.blobs._blob import Blob, describe
 from opcore.runtime.blobs._ownership import spare_buffer
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.executor._net import CompiledNet
-
-# From this size the caller gets an output's own array, and its blob is emptied.
-_HAND_OVER_FROM_BYTES = 1 << 17
 
 
 class ModelFrame:
@@ -140,9 +137,13 @@ class Frames:
         if self._optimizer:
             with self._lock:
                 self._optimizer.after_run()
+        for name in self._interface.required if self.has_shortcut else ():
+            blob = frame.workspace.create_blob(name)
+            if self._interface.may_borrow(name, blob.value) and blob not in frame.outputs:
+                blob.clear()
         results = {}
         for blob in frame.outputs:
-            is_large = blob in frame.handed_over and _size(blob) >= _HAND_OVER_FROM_BYTES
+            is_large = blob in frame.handed_over and _size(blob) >= UNCOPIED_FROM_BYTES
             if is_large and (array := spare_buffer(blob)) is not None:
                 results[blob.name] = array
                 blob.clear()

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from opcore._errors import InputError, MissingBlobError, NetError, did_you_mean
 from opcore.models._contents import DeclaredType, ModelContents
 from opcore.models._foreign_arrays import as_blob_value
@@ -10,6 +12,9 @@ from opcore.models._inputs import likely_inputs, needed_blobs, outputs_of, writt
 from opcore.proto import NetDef
 from opcore.runtime._workspace import Workspace
 from opcore.runtime.blobs._blob import describe
+
+# From this size an input may be borrowed and an output handed over. Its blob is then emptied.
+UNCOPIED_FROM_BYTES = 1 << 17
 
 
 class Interface:
@@ -56,8 +61,8 @@ class Interface:
         self._defaults = self._weight_names & self.input_types.keys()
         self.has_defaults = bool(self._defaults)
 
-    def checked(self, inputs: object, named: Mapping[str, Any]) -> dict[str, Any]:
-        """Copies of the values, as blobs hold them."""
+    def checked(self, inputs: object, named: Mapping[str, Any], borrows: bool) -> dict[str, Any]:
+        """Copies of the values, as blobs hold them. If it `borrows`, large arrays are as given."""
         if not (inputs is None or type(inputs) is dict or isinstance(inputs, Mapping)):
             raise NetError(f"inputs are given by name; this model's are {_some(self.inputs)}")
         given = {str(name): value for name, value in {**(inputs or {}), **named}.items()}
@@ -67,12 +72,21 @@ class Interface:
             declared = self.input_types.get(name)
             if value is None and declared is None:
                 raise MissingBlobError(f"the input {name!r} is None")
+            if borrows and self.may_borrow(name, value) and (not declared or declared.fits(value)):
+                continue
             try:
                 given[name] = as_blob_value(value) if declared is None else declared.to_blob(value)
             except InputError as error:
                 message = f"the input {name!r} must be {declared or 'an array'}, {error}"
                 raise InputError(message, where=self._where) from None
         return given
+
+    def may_borrow(self, name: str, value: Any) -> bool:
+        """An input that a later call may leave out needs a copy."""
+        is_large = type(value) is np.ndarray and value.nbytes >= UNCOPIED_FROM_BYTES
+        return (
+            is_large and value.dtype == np.float32 and value.flags.carray and name in self.required
+        )
 
     def has_weights(self, given: Mapping[str, Any]) -> bool:
         return not self._weight_names.isdisjoint(given)

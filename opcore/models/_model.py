@@ -80,11 +80,14 @@ class Model:
         Where the file declares no inputs, any blob that the net reads may be given, and a weight
         then stays until it is given again.
         """
-        if self._takes_shortcuts and self._frames.has_shortcut:
+        has_shortcut = self._frames.has_shortcut
+        if has_shortcut and self._takes_shortcuts:
             given = named if inputs is None else None if named else inputs
             if type(given) is dict and (results := self._dispatcher.by_shortcut(given)):
                 return results
-        return self._interface.presented(self._serve(self._new_call(inputs, named)))
+        # Such a net only reads its inputs, and their owner waits here meanwhile.
+        call = self._new_call(inputs, named, borrows=has_shortcut)
+        return self._interface.presented(self._serve(call))
 
     async def call_async(
         self, inputs: Mapping[str, Any] | None = None, /, **named: Any
@@ -162,12 +165,14 @@ class Model:
         call.is_unlimited = not self._keeps_its_limits
         return call
 
-    def _new_call(self, inputs: Mapping[str, Any] | None, named: dict[str, Any]) -> Call:
+    def _new_call(
+        self, inputs: Mapping[str, Any] | None, named: dict[str, Any], borrows: bool = False
+    ) -> Call:
         timeout = self._timeout
         # A net may have an input of that name, as it could before calls had timeouts.
         if "timeout" in named and ("timeout" not in self.feedable or "timeout" in (inputs or ())):
             check_timeout(timeout := named.pop("timeout"))
-        call = Call(self._interface.checked(inputs, named), timeout)
+        call = Call(self._interface.checked(inputs, named, borrows), timeout)
         if self._interface.has_weights(call.inputs):
             call.is_exclusive = True
         if self._batcher:

@@ -8,7 +8,6 @@ from typing import Any
 
 from numpy import ndarray
 
-from opcore._errors import InputError
 from opcore.graph._graph import Shortcut
 from opcore.models._contents import DeclaredType
 from opcore.models._interface import Interface
@@ -62,11 +61,8 @@ class BoundShortcut:
         return results
 
     def _fits(self, name: str, x: Any) -> bool:
-        if declared := self._interface.input_types.get(name):
-            try:
-                declared.to_blob(x)
-            except InputError:
-                return False
+        if (declared := self._interface.input_types.get(name)) and not declared.fits(x):
+            return False
         if len(self._accepted) >= _MOST_TYPES:
             self._accepted.clear()
         self._accepted.add((name, x.shape, x.dtype))

@@ -134,6 +134,16 @@ def test_a_changed_weight_is_noticed_wherever_ctrl_c_lands():
     np.testing.assert_allclose(model(x=x)["y"], 0.1)
 
 
+def test_a_large_input_is_left_unchanged_and_is_not_kept():
+    model, x = opcore.load(net_of("Negative x -> x", "Relu x -> y")), floats(1 << 16)
+    original, holders = x.copy(), sys.getrefcount(x)
+    np.testing.assert_array_equal(model(x=x)["y"], np.maximum(-original, 0))
+    other = opcore.load(net_of("Negative x -> a", "Relu a -> y"))
+    np.testing.assert_array_equal(other(x=x)["y"], np.maximum(-original, 0))
+    np.testing.assert_array_equal(x, original)
+    assert sys.getrefcount(x) == holders
+
+
 def test_a_large_result_is_the_callers_own():
     model = opcore.load(net_of("Relu x -> a", "Add a a -> y"))
     first, second = (model(x=np.full(1 << 21, n, "float32"))["y"] for n in (1, 2))
