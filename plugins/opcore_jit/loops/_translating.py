@@ -47,7 +47,9 @@ def _elementwise(graph: Graph, node: Node) -> Translation | None:
     if node.computes == "Relu":
         zero = Constant(np.zeros((), np.float32))
         return Translation([Instruction("maximum", [*inputs, zero], y)], inputs, alike)
-    if ufunc and ufunc.__name__ in FUNCTIONS and len(inputs) == ufunc.nin:
+    # The steps for comparisons give floats, so they serve only within a formula.
+    is_step = ufunc and ufunc.__name__ in FUNCTIONS and not ufunc.__name__.startswith("less")
+    if is_step and len(inputs) == ufunc.nin:
         instructions = [Instruction(ufunc.__name__, inputs, y)]
         if not node.arguments:
             return Translation(instructions, inputs, broadcast)

@@ -44,6 +44,10 @@ def _floats(bits: Register) -> Register:
     return bits.cast("bitcast", FLOATS)
 
 
+def _with_sign_of(x: Register, size: Register) -> Register:
+    return _floats(_bits(size) | (_bits(x) & _SIGN))
+
+
 def _at_most(x: Register, limit: Operand) -> Register:
     return (x > limit).choose(x.like(limit), x)
 
@@ -65,7 +69,7 @@ def _saturating(
     size, square = _absolute(x), x * x
     y = size * _polynomial(square, above) / _polynomial(square, below)
     y = (size >= limit).choose(x.like(1), _at_most(y, 1))
-    return _floats(_bits(y) | (_bits(x) & _SIGN))
+    return _with_sign_of(x, y)
 
 
 def _small_expm1(x: Register) -> Register:
@@ -84,6 +88,16 @@ def _exp(x: Register) -> Register:
     half = power >> 1
     first, second = (_floats((each + 127) << 23) for each in (half, power - half))
     return (_small_expm1(rest) + 1) * first * second
+
+
+def _tanh(x: Register) -> Register:
+    """GELU takes it from 1, so near 1 it needs a slower form, which is rounded only once."""
+    code, size = x.code, _absolute(x)
+    y, is_near_one = code.variable(_saturating(x, *_TANH)), size > 2.5
+    with code.when(code.call("i1", "vector.reduce.or.v16i1", is_near_one)):
+        exact = x.like(1) - x.like(2) / (_exp(_at_most(size, 10) * 2) + 1)
+        y.store(is_near_one.choose(_with_sign_of(x, exact), y.load()))
+    return y.load()
 
 
 def _log(x: Register) -> Register:
@@ -126,7 +140,7 @@ FUNCTIONS: dict[str, Callable[..., Register]] = {
     "expm1": lambda x: (_absolute(x) < 0.34).choose(_small_expm1(x), _exp(x) - 1),
     "log": _log,
     "log1p": _log1p,
-    "tanh": lambda x: _saturating(x, *_TANH),
+    "tanh": _tanh,
     "erf": lambda x: _saturating(x, *_ERF),
 }
 COSTLY = frozenset({"exp", "expm1", "log", "log1p", "tanh", "erf"})

@@ -63,6 +63,11 @@ def test_random_nets_with_results_of_several_shapes(seed):
     assert_as_written(net_of(*lines), [values], weights, atol=1e-4)
 
 
+def test_a_comparison_between_fused_operators_still_gives_booleans():
+    text = "g (float[n] x) => (bool[n] y) { a = Tanh(x) b = Neg(a) y = Less(a, b) }"
+    assert_as_written(parsed(text), [{"x": SPECIAL}])
+
+
 def perceptron(depth=5, width=10):
     net = net_of("FC x w b -> h", "Relu h -> h", "Softmax h -> y")
     return net, {"w": floats(width, depth), "b": floats(width, seed=1)}
