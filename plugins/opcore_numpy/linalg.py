@@ -25,6 +25,20 @@ from opcore_numpy.kit import (
 from opcore_numpy.kit.products import matrix_product
 
 _FEW_ROWS, _FEW_SAMPLES = 32, 16
+# In multiplications. OpenBLAS keeps a product of this size on the calling thread.
+_UNSHARED_PRODUCT = 1 << 18
+# Up to here its threads save microseconds, and cost milliseconds when one has to wait for a core.
+_SHORT_PRODUCT = 1 << 21
+
+
+def _by_rows(a: Array, b: Array, out: Array | None = None) -> Array:
+    """`a @ b` in float32 on the calling thread, a band of rows at a time."""
+    if out is None:
+        out = np.empty((len(a), b.shape[1]), FLOAT32)
+    step = _UNSHARED_PRODUCT // (b.size or 1) or 1
+    for start in range(0, len(a), step):
+        np.matmul(a[start : start + step], b, out[start : start + step])
+    return out
 
 
 def _matrix_shape(x: opcore.TensorType, axis: int, is_transposed: bool = False) -> tuple[int, int]:
@@ -79,7 +93,9 @@ def fc(
             return y
         if is_sound and rows <= min(_FEW_ROWS, width) and x.size != 1:
             # BLAS repacks its second factor, which is cheap only if that is the small one.
-            return np.add(w.dot(x.T).T, b, order="C")
+            is_short = rows > 1 and rows * w.size <= _SHORT_PRODUCT
+            y = _by_rows(w, x.T) if is_short else w.dot(x.T)
+            return np.add(y.T, b, order="C")
     return _affine(x, as_matrix(w, axis_w).T, b, axis, out)
 
 
@@ -102,15 +118,15 @@ def fc_transposed(
     return _affine(x, as_matrix(w, axis_w), b, axis, out)
 
 
-def _weight_gradient(dy: Array, x: Array, w: Array, out: Array | None) -> Array:
-    """With few samples the cost is in writing the result, which BLAS does twice: zeros go first.
-
-    A band stays in the cache between the two, and is too small to be shared among threads.
-    """
-    out, step, factor = buffer_like(w, out), max(BLOCK // w.shape[1], 1), dy.T
-    for start in range(0, len(w), step):
-        np.matmul(factor[start : start + step], x, out[start : start + step])
-    return out
+def _input_gradient(dy: Array, w: Array) -> Array:
+    """`dy @ w`. A short one is summed over bands of `w`, which lie in one piece of memory each."""
+    if len(dy) * w.size > _SHORT_PRODUCT:
+        return dy @ w
+    step = _UNSHARED_PRODUCT // (len(dy) * w.shape[1]) or 1
+    dx = dy[:, :step] @ w[:step]
+    for start in range(step, len(w), step):
+        dx += dy[:, start : start + step] @ w[start : start + step]
+    return dx
 
 
 def _affine_gradient(name: str, forward: str, *, row_per_output: bool) -> opcore.Kernel[..., Any]:
@@ -136,8 +152,10 @@ def _affine_gradient(name: str, forward: str, *, row_per_output: bool) -> opcore
         if is_plain and row_per_output and axis == axis_w == 1 and 0 < w.size <= 8 * BLOCK:
             (samples, depth), (width, inner) = x.shape, w.shape
             if 1 < samples <= _FEW_SAMPLES and depth == inner and dy.shape == (samples, width):
-                dx = dy @ w if ctx.num_outputs == 3 else None
-                return _weight_gradient(dy, x, w, out), np.add.reduce(dy), dx
+                dx = _input_gradient(dy, w) if ctx.num_outputs == 3 else None
+                # The cost is in writing the result, which BLAS does twice: zeros go first.
+                # A band stays in the cache between the two.
+                return _by_rows(dy.T, x, buffer_like(w, out)), np.add.reduce(dy), dx
         require_dtype(FLOATS, x, w, dy)
         rows = as_matrix(x, axis)
         weights = as_matrix(w, axis_w) if row_per_output else as_matrix(w, axis_w).T
