@@ -1,6 +1,7 @@
 """Convolutions, and the pass that lets convolutional nets be optimised as Caffe2's are."""
 
 import opcore
+import opcore_torch  # noqa: F401 - It sets up OpenMP, so it comes before torch.
 from opcore_onnx import _common
 from opcore_onnx.convolution._deformable import deform_conv as deform_conv
 from opcore_onnx.convolution._floats import conv as conv
