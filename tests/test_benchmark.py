@@ -3,7 +3,10 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from onnx_models import parsed
 
 
 @pytest.fixture
@@ -24,3 +27,15 @@ def test_a_small_race_gives_a_table(benchmarking):
     rows = [line.split(" | ") for line in page.splitlines() if line.startswith(("| Sm", "| La"))]
     assert [len(row) for row in rows] == [3, 3, 4]
     assert all(cell.strip("| ") for row in rows for cell in row)
+
+
+@pytest.mark.parametrize("callers", [1, 3])
+def test_a_model_file_is_raced_for_one_caller_or_many(benchmarking, callers):
+    def file(folder):
+        model = parsed("g (float[n, 2] x) => (float[n, 2] y) { y = Softmax(x) }")
+        (folder / "model.onnx").write_bytes(model.SerializeToString())
+        return str(folder / "model.onnx")
+
+    feed = {"x": np.arange(6, dtype="float32").reshape(3, 2) ** 2}
+    model = benchmarking.pretrained.Pretrained(file, feed, callers=callers)
+    assert list(benchmarking.measuring.race_pretrained(model)) == ["opcore", "ONNX Runtime"]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarking import measuring, report
 from benchmarking.contestants import CONTESTANTS
+from benchmarking.pretrained import PRETRAINED
 from benchmarking.workloads import SHAPES, WORKLOADS, resnet50
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
@@ -37,6 +38,12 @@ def main() -> None:
             continue  # opcore's convolutions need it.
         print(f"{name} ...", file=sys.stderr)
         races[name] = measuring.race(build(), pythons)
+    for name, model in PRETRAINED.items():
+        if {"torch", model.peer} <= pythons.keys() and all(map(find_spec, model.needs)):
+            print(f"{name} ...", file=sys.stderr)
+            races[name] = measuring.race_pretrained(model)
+        else:
+            print(f"{name} is left out: it needs torch, {model.peer} and {model.needs[0]}")
     growths = {name: measuring.growth(shape) for name, shape in SHAPES.items()}
     text = report.tables(races, growths, machine)
     print(text)

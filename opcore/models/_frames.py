@@ -215,9 +215,10 @@ class Frames:
         blobs, kept = frame.net.executor.frame.blobs, {*self.state, *self._interface.feedable}
         frame.net.to_clear = [blobs[n] for n in may_go_unwritten(program) - kept if n in blobs]
         frame.outputs = [workspace.create_blob(name) for name in self._interface.outputs]
-        # A net that keeps its intermediates keeps its outputs too.
+        # Programs may look for the outputs of a Caffe2 net in its workspace.
         made = {name for each in program.instructions for name in each.outputs} - kept
-        frame.handed_over = {b for b in frame.outputs if program.free_from_bytes and b.name in made}
+        made &= self._interface.output_types.keys() if program.free_from_bytes else set()
+        frame.handed_over = {blob for blob in frame.outputs if blob.name in made}
         offer = self._optimizer.shortcut if self._optimizer and frame is self._first else None
         if offer and not self.state and BoundShortcut.suits(offer, self._interface):
             frame.shortcut = BoundShortcut(offer, self._interface, workspace)

@@ -82,11 +82,10 @@ class Interface:
         return given
 
     def may_borrow(self, name: str, value: Any) -> bool:
-        """An input that a later call may leave out needs a copy."""
+        """Not one that a later call may leave out, nor a Caffe2 net's, which stays in its blob."""
         is_large = type(value) is np.ndarray and value.nbytes >= UNCOPIED_FROM_BYTES
-        return (
-            is_large and value.dtype == np.float32 and value.flags.carray and name in self.required
-        )
+        is_passing = name in self.required and name in self.input_types
+        return is_large and is_passing and value.dtype == np.float32 and value.flags.carray
 
     def has_weights(self, given: Mapping[str, Any]) -> bool:
         return not self._weight_names.isdisjoint(given)

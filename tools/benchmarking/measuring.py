@@ -4,6 +4,7 @@ import gc
 import json
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -15,6 +16,7 @@ import numpy as np
 
 import opcore
 from benchmarking.contestants import CONTESTANTS, Work, write_onnx
+from benchmarking.pretrained import Pretrained
 from benchmarking.workloads import Workload
 
 WARM_UP_SECONDS, ROUNDS, TURN_SECONDS = 15, 9, 0.3
@@ -35,12 +37,12 @@ class Costs(NamedTuple):
 
 
 class _Worker:
-    def __init__(self, name: str, python: str, folder: Path, stack: ExitStack) -> None:
+    def __init__(self, name: str, command: list[Any], folder: Path, stack: ExitStack) -> None:
         self._name = name
         self._errors = folder / f"{name}.log"
         self._process = stack.enter_context(
             subprocess.Popen(
-                [python, "-m", "benchmarking.worker", name, folder, str(WARM_UP_SECONDS)],
+                command,
                 cwd=Path(__file__).parents[1],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -65,20 +67,41 @@ class _Worker:
 def race(workload: Workload, pythons: Mapping[str, str]) -> dict[str, Result]:
     """Each contestant's median over the rounds. Stops if one computes something else."""
     names = [name for name in pythons if workload.kind in CONTESTANTS[name][2]]
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        workload.save(folder)
+    with tempfile.TemporaryDirectory() as place:
+        workload.save(folder := Path(place))
         if "ONNX Runtime" in names:
             write_onnx(Work(folder))
+        commands = {name: _command(pythons[name], "worker", name, folder) for name in names}
+        return _race(commands, folder, 1e-3)
+
+
+def race_pretrained(model: Pretrained) -> dict[str, Result]:
+    with tempfile.TemporaryDirectory() as place:
+        np.savez((folder := Path(place)) / "feed.npz", **model.feed)
+        more = [model.file(folder), str(model.callers)]
+        commands = {
+            name: _command(sys.executable, "model_worker", name, folder) + more
+            for name in ("opcore", model.peer)
+        }
+        return _race(commands, folder, model.tolerance)
+
+
+def _command(python: str, module: str, name: str, folder: Path) -> list[Any]:
+    return [python, "-m", f"benchmarking.{module}", name, folder, str(WARM_UP_SECONDS)]
+
+
+def _race(commands: Mapping[str, list[Any]], folder: Path, tolerance: float) -> dict[str, Result]:
+    names = list(commands)
+    with ExitStack() as stack:
         workers: dict[str, _Worker] = {}
         results: dict[str, Any] = {}
         # Caffe2 times its executors to choose one, so it sets up before the others start.
         for batch in ([n for n in names if n == "Caffe2"], [n for n in names if n != "Caffe2"]):
-            workers |= {name: _Worker(name, pythons[name], folder, stack) for name in batch}
+            workers |= {name: _Worker(name, commands[name], folder, stack) for name in batch}
             results |= {name: np.array(workers[name].answer()) for name in batch}
         for name, worker in workers.items():
             distance = np.linalg.norm(results[name] - results["opcore"])
-            if not distance <= 1e-3 * np.linalg.norm(results["opcore"]):
+            if not distance <= tolerance * np.linalg.norm(results["opcore"]):
                 raise SystemExit(f"{name} and opcore disagree on the result, by {distance:.3g}")
             worker.answer()
         rounds = [{name: workers[name].take_turn() for name in names} for _ in range(ROUNDS)]

@@ -68,7 +68,7 @@ def draw(races: Races, path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 6), layout="constrained")
+    figure = Figure(figsize=(8, 1 + 0.7 * len(races)), layout="constrained")
     axes, labelled = figure.subplots(), set()
     for row, results in enumerate(races.values()):
         peers = [name for name in results if name != "opcore"]

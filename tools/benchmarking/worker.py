@@ -40,13 +40,17 @@ def report(value: object) -> None:
     print(json.dumps(value), flush=True)
 
 
+def answer_turns(run: Callable[[], Any], warm_up_seconds: float, warm_up_runs: int) -> None:
+    report(np.ravel(run())[:1000].tolist())
+    report(seconds_per_run(run, warm_up_seconds, warm_up_runs))
+    for line in sys.stdin:
+        report([seconds_per_run(run, float(line)), peak_bytes()])
+
+
 def main() -> None:
     work = Work(Path(sys.argv[2]))
     run = CONTESTANTS[sys.argv[1]][0](work)
-    report(np.ravel(run())[:1000].tolist())
-    report(seconds_per_run(run, float(sys.argv[3]), WARM_UP_OPERATORS // work.operators))
-    for line in sys.stdin:
-        report([seconds_per_run(run, float(line)), peak_bytes()])
+    answer_turns(run, float(sys.argv[3]), WARM_UP_OPERATORS // work.operators)
 
 
 if __name__ == "__main__":

@@ -95,8 +95,8 @@ def random_graph(count: int, size: int = 4) -> Workload:
     return work.finish()
 
 
-def branches(count: int = 8, depth: int = 8, size: int = 1 << 18) -> Workload:
-    work = Workload("graph")
+def branches(count: int = 8, depth: int = 8, size: int = 1 << 18, kind: str = "graph") -> Workload:
+    work = Workload(kind)
     for _ in range(count):
         last = work.input(size)
         for _ in range(depth):
@@ -173,6 +173,7 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
     "1,000 tiny Adds, in a line": lambda: line(1000),
     "1,000 Adds of 16 KiB": lambda: random_graph(1000, 4096),
     "8 branches of 1 MiB Tanh": branches,
+    "The same, as a loaded model": lambda: branches(kind="model"),
     "Small perceptron, one sample": small_model,
     "Perceptron, a training step": perceptron_training,
     "ResNet-50, one image": resnet50,

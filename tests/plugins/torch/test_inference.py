@@ -302,7 +302,7 @@ def test_large_intermediates_are_freed_and_the_users_weights_stay_as_they_are():
     pair.agree(x=values(1, CHANNELS, 100, 100))
     cells = pair.fast.net.executor.frame.blobs
     held = {name for name, blob in cells.items() if isinstance(blob.value, np.ndarray)}
-    assert held == {"x"}
+    assert held == {"x", "y"}
     for name, value in weights().items():
         np.testing.assert_array_equal(pair.fast.workspace.fetch_blob(name), value)
     assert set(pair.fast.workspace.blobs) == set(pair.plain.workspace.blobs)
