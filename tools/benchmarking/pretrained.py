@@ -50,7 +50,8 @@ def _tokens(batch: int, length: int) -> dict[str, Any]:
 def _phonemes(count: int) -> dict[str, Any]:
     """The first and the last scale are those of its noise, without which runs agree."""
     ids = np.random.default_rng(0).integers(1, 100, (1, count))
-    return {"input": ids, "input_lengths": np.array([count]), "scales": np.float32([0, 1, 0])}
+    scales = np.array([0, 1, 0], np.float32)
+    return {"input": ids, "input_lengths": np.array([count]), "scales": scales}
 
 
 _PLAIN = _published(_MINILM, "onnx/model.onnx")
