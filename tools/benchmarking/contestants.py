@@ -35,7 +35,8 @@ def opcore_run(work: Work) -> Callable[[], Any]:
     import opcore
 
     if work.kind == "model":
-        model = opcore.load(work.folder / "net.pb", work.folder / "weights.minidb")
+        weights = work.folder / "weights.minidb"
+        model = opcore.load(work.folder / "net.pb", weights if weights.exists() else None)
         return lambda: model(work.inputs)["y"]
     workspace = opcore.Workspace()
     for name in work.values:

@@ -59,7 +59,8 @@ class Workload:
         np.savez(folder / "values.npz", **self.values)
         if self.kind == "model":
             weights = {name: v for name, v in self.values.items() if name not in self._inputs}
-            save_blobs(folder / "weights.minidb", weights)
+            if weights:
+                save_blobs(folder / "weights.minidb", weights)
 
 
 def line(count: int, size: int = 4) -> Workload:
