@@ -41,7 +41,8 @@ def _fc_gradient(
     if not (_is_usual(x, w, dy, axis, axis_w) and dy.shape == (len(x), len(w))):
         return tuple(linalg.fc_gradient(x, w, dy, axis=axis, axis_w=axis_w, ctx=ctx, out=out))
     # One sample's outer product is written in a single pass; BLAS takes two. Both add it to zero.
-    multiply = partial(torch.addcmul, x.new_zeros(())) if len(x) == 1 else torch.mm
+    # The zeros are a row, since torch vectorises a loop only if at most one operand is a scalar.
+    multiply = partial(torch.addcmul, x.new_zeros(w.shape[1])) if len(x) == 1 else torch.mm
     dw = multiply(dy.T, x.flatten(1), out=fitting(out, w.shape, w.dtype))
     dx = torch.mm(dy, w).view(x.shape) if ctx.num_outputs == 3 else None
     return dw, dy.sum(0), dx
