@@ -30,6 +30,14 @@ def site(tmp_path, monkeypatch, opcore_registry):
             del sys.modules[name]
 
 
+@pytest.fixture(params=["generated", "oneDNN"])
+def each_engine(request, monkeypatch):
+    """For a test of the fused layers, which run on torch's own kernels without the extra `jit`."""
+    if request.param == "oneDNN":
+        for module in ("_generated_convolution", "_layers", "_linear"):
+            monkeypatch.setattr(f"opcore_torch.inference.{module}.generator", lambda: None)
+
+
 @pytest.fixture
 def without_loops(monkeypatch):
     """For a test that looks at the operators which earlier passes leave."""

@@ -93,6 +93,7 @@ class Graph:
         like: Node,
         domain: str | None = None,
         version: int = 0,
+        engine: str | None = None,
         **arguments: Any,
     ) -> Node:
         """A new node on the device of `like`, for `replace` to put in.
@@ -108,6 +109,8 @@ class Graph:
         elif type == old.type:
             for field in ("engine", "domain", "op_version"):
                 setattr(definition, field, getattr(old, field))
+        if engine is not None:
+            definition.engine = engine
         definition.arg.extend(make_argument(name, value) for name, value in arguments.items())
         node = self._resolve(definition, like.index)
         node.inputs, node.outputs = list(inputs), list(outputs)

@@ -17,7 +17,8 @@ llvm.initialize_native_asmprinter()
 _engines: list[Any] = []
 
 
-def _compiled(code: Code) -> int:
+def compiled(code: Code) -> int:
+    """The address of the machine code."""
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
         llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), jit=True
     )
@@ -29,17 +30,19 @@ def _compiled(code: Code) -> int:
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     _engines.append(engine := llvm.create_mcjit_compiler(module, machine))
     engine.finalize_object()
+    # Only the machine code is needed from now on.
+    engine.remove_module(module)
     address: int = engine.get_function_address("main")
     return address
 
 
 @cache
 def step_address(name: str, operands: int) -> int:
-    return _compiled(step_code(name, operands))
+    return compiled(step_code(name, operands))
 
 
 llvm.check_jit_execution()
-_driver = _compiled(driver_code())
+_driver = compiled(driver_code())
 _SIGNATURE = None, ctypes.py_object, ctypes.c_int64, ctypes.c_int64
 drive: Callable[..., None] = ctypes.CFUNCTYPE(*_SIGNATURE)(_driver)
 # This one keeps the GIL, which could take far longer to get back than the call itself.

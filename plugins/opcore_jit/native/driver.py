@@ -6,11 +6,12 @@ array. A table is the rows of a tile, the count of steps, and then the words of 
 
 import ctypes
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from opcore_jit.native.ir import INT, LANES, POINTER, Code, Register
+from opcore_jit.native.ir import INT, LANES, POINTER, Code, Operand, Register
 
 TABLE, SCRATCH = range(2)
 # Where a tuple has its items and an array the address of its data. Asking NumPy for one address
@@ -35,14 +36,16 @@ def step_words(address: int, places: Sequence[Place], details: Sequence[int]) ->
     return [address, _DETAILS + len(details), *(n for each in padded for n in each), *details]
 
 
+def data_address(arrays: Register, number: Operand) -> Register:
+    """Of one array in a tuple, as an integer."""
+    return arrays.at(_ITEMS, "i8").at(number, POINTER).load(POINTER).at(_DATA, "i8").load(INT)
+
+
 def driver_code() -> Code:
     _check_layouts()
     code = Code(POINTER, INT, INT)
     arrays, start, stop = code.parameters
-
-    def data_of(number: Register) -> Register:
-        return arrays.at(_ITEMS, "i8").at(number, POINTER).load(POINTER).at(_DATA, "i8").load(INT)
-
+    data_of = partial(data_address, arrays)
     table = data_of(start.like(TABLE)).cast("inttoptr", POINTER)
     # The scratch array has a vector to spare, so that its tiles can start on cache lines.
     scratch = (data_of(start.like(SCRATCH)) + (4 * LANES - 1)) & (-4 * LANES)

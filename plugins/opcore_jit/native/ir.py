@@ -18,7 +18,7 @@ Operand: TypeAlias = "Register | float"
 def _operator(on_floats: str, on_integers: str) -> "Callable[[Register, Operand], Register]":
     def apply(a: "Register", b: Operand) -> "Register":
         name = on_floats if a.type in (FLOATS, DOUBLES) else on_integers
-        result = (FLAGS if a.type != INT else "i1") if "cmp" in name else a.type
+        result = (FLAGS if a.type.startswith("<") else "i1") if "cmp" in name else a.type
         return a.code.emit(result, f"{name} {a}, {a.like(b).name}")
 
     return apply
@@ -73,12 +73,33 @@ class Register:
     def store(self, value: "Register") -> None:
         self.code.lines.append(f"store {value}, {self}, align 4")
 
+    def fetch_soon(self) -> None:
+        """Start reading its cache line into the second level. Any address is safe."""
+        hints = (self.code.constant("i32", each) for each in (0, 2, 1))
+        self.code.call("void", "prefetch.p0", self, *hints)
+
+    def count_up(self) -> "Register":
+        """Add 1 to the word, which threads may share, and give what it was."""
+        return self.code.emit(INT, f"atomicrmw add {self}, {INT} 1 monotonic")
+
+    def at_least(self, limit: Operand) -> "Register":
+        """NaN stays."""
+        return (self < limit).choose(self.like(limit), self)
+
+    def at_most(self, limit: Operand) -> "Register":
+        """NaN stays."""
+        return (self > limit).choose(self.like(limit), self)
+
     def load_some(self, count: "Register | None", padding: float = 0) -> "Register":
         """Touches no memory beyond the first `count` lanes. None is all of them."""
         if count is None:
             return self.load()
         rest = self.code.constant(FLOATS, padding)
         return self.code.call(FLOATS, "masked.load.v16f32.p0", self, *_masking(count), rest)
+
+    def first_lanes(self, count: "Register | None") -> "Register":
+        """With 0 in the others. None is all of them."""
+        return self if count is None else _masking(count)[1].choose(self, 0)
 
     def store_some(self, value: "Register", count: "Register | None") -> None:
         if count is None:
@@ -129,6 +150,12 @@ class Code:
         pointer = Register(self, POINTER, f"%v{len(self._variables)}")
         self._variables.append(f"{pointer.name} = alloca {initial.type}")
         pointer.store(initial)
+        return pointer
+
+    def buffer(self, vectors: int) -> Register:
+        """A pointer to room on the stack."""
+        pointer = Register(self, POINTER, f"%v{len(self._variables)}")
+        self._variables.append(f"{pointer.name} = alloca [{vectors} x {FLOATS}]")
         return pointer
 
     @contextmanager

@@ -7,7 +7,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 
-from opcore_jit.native.ir import FLOATS, INTS, Operand, Register
+from opcore_jit.native.ir import FLOATS, INTS, Register
 
 _SIGN = -(1 << 31)
 # Adding this rounds a float to a whole number, which its low bits then hold.
@@ -48,14 +48,6 @@ def _with_sign_of(x: Register, size: Register) -> Register:
     return _floats(_bits(size) | (_bits(x) & _SIGN))
 
 
-def _at_most(x: Register, limit: Operand) -> Register:
-    return (x > limit).choose(x.like(limit), x)
-
-
-def _at_least(x: Register, limit: Operand) -> Register:
-    return (x < limit).choose(x.like(limit), x)
-
-
 def _polynomial(x: Register, coefficients: Sequence[float]) -> Register:
     y = x.like(coefficients[-1])
     for each in reversed(coefficients[:-1]):
@@ -68,7 +60,7 @@ def _saturating(
 ) -> Register:
     size, square = _absolute(x), x * x
     y = size * _polynomial(square, above) / _polynomial(square, below)
-    y = (size >= limit).choose(x.like(1), _at_most(y, 1))
+    y = (size >= limit).choose(x.like(1), y.at_most(1))
     return _with_sign_of(x, y)
 
 
@@ -79,7 +71,7 @@ def _small_expm1(x: Register) -> Register:
 
 def _exp(x: Register) -> Register:
     # Beyond these, the result is 0 or infinite all the same.
-    x = _at_most(_at_least(x, -104), 89)
+    x = x.at_least(-104).at_most(89)
     rounded = multiply_add(x, 1 / math.log(2), _ROUNDER)
     whole = rounded - _ROUNDER
     rest = multiply_add(whole, -_LN2_LOW, multiply_add(whole, -_LN2_HIGH, x))
@@ -95,7 +87,7 @@ def _tanh(x: Register) -> Register:
     code, size = x.code, _absolute(x)
     y, is_near_one = code.variable(_saturating(x, *_TANH)), size > 2.5
     with code.when(code.call("i1", "vector.reduce.or.v16i1", is_near_one)):
-        exact = x.like(1) - x.like(2) / (_exp(_at_most(size, 10) * 2) + 1)
+        exact = x.like(1) - x.like(2) / (_exp(size.at_most(10) * 2) + 1)
         y.store(is_near_one.choose(_with_sign_of(x, exact), y.load()))
     return y.load()
 

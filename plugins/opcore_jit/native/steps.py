@@ -4,7 +4,6 @@ It is given pointers to the first of those rows, its *details*, the number of th
 the count of rows. The first detail is always the width of `y`. No step checks anything.
 """
 
-import math
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -13,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from opcore_jit.native.ir import DOUBLES, FLOATS, INT, LANES, POINTER, Code, Register
+from opcore_jit.native.ir import FLOATS, INT, LANES, POINTER, Code, Register
 from opcore_jit.native.maths import FUNCTIONS, multiply_add
+from opcore_jit.native.rows import peak_of, sum_of
 
 # The sums of so many rows fill the registers of AVX2. A lone row takes several panels instead.
 ROWS_AT_ONCE, _PANELS_AT_ONCE = 6, 4
@@ -121,36 +121,20 @@ def _product(code: Code, given: _Given) -> None:
 
 
 def _subtract_peak(code: Code, given: _Given) -> None:
-    """Each row less its largest value. A NaN need not count, as it spoils the row's sum later."""
+    """Each row less its largest value."""
     width = given.details.word(0)
     with code.loop(0, given.rows * width, width) as start:
         x, y = given.a.at(start), given.y.at(start)
-        peaks = code.variable(code.constant(FLOATS, -math.inf))
-
-        def compare(index: Register, lanes: Register | None) -> None:
-            new, old = x.at(index).load_some(lanes, -math.inf), peaks.load()
-            peaks.store((new > old).choose(new, old))
-
-        code.sweep(width, compare)
-        top = code.call("float", "vector.reduce.fmax.v16f32", peaks.load(), flags="nnan")
-        peak = top.splat(FLOATS)
+        peak = peak_of(code, x, width)
         code.sweep(width, lambda i, n: y.at(i).store_some(x.at(i).load_some(n) - peak, n))
 
 
 def _normalize(code: Code, given: _Given) -> None:
-    """Each row divided by its sum, which is taken in doubles so that long rows stay accurate."""
+    """Each row divided by its sum."""
     width = given.details.word(0)
     with code.loop(0, given.rows * width, width) as start:
         x, y = given.a.at(start), given.y.at(start)
-        sums = code.variable(code.constant(DOUBLES, 0))
-
-        def add(index: Register, lanes: Register | None) -> None:
-            sums.store(sums.load(DOUBLES) + x.at(index).load_some(lanes).cast("fpext", DOUBLES))
-
-        code.sweep(width, add)
-        terms = code.constant("double", 0.0), sums.load(DOUBLES)
-        exact = code.call("double", "vector.reduce.fadd.v16f64", *terms, flags="reassoc")
-        total = exact.cast("fptrunc", "float").splat(FLOATS)
+        total = sum_of(code, lambda i, n: x.at(i).load_some(n), width)
         code.sweep(width, lambda i, n: y.at(i).store_some(x.at(i).load_some(n) / total, n))
 
 

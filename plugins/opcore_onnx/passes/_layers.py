@@ -1,7 +1,5 @@
 """Recognising attention and normalisation, as exporters spell them out."""
 
-from functools import partial
-
 import numpy as np
 
 from opcore import Graph, Node, Value
@@ -14,7 +12,7 @@ from opcore_onnx.passes._matching import (
     only_reader,
     other_operand,
 )
-from opcore_torch.inference import Norm, attend, put_shortcut
+from opcore_torch.inference import put_attention, put_norm
 
 # Beyond this, moving a factor across a product could make it overflow or vanish.
 _GREATEST_SCALE = 1e4
@@ -74,9 +72,8 @@ def _attention(graph: Graph, softmax: Node) -> None:
         weights = _past_casts(choice.writes[0], nodes)
     if (mixing := only_reader(weights, "MatMul")) and mixing.reads[0] is weights:
         axis = softmax.arguments.get("axis", -1 if softmax.definition.op_version >= 13 else 1)
-        fast = partial(attend, scale=scale * q_scale * k_scale, axis=axis, clears_nans=clears_nans)
-        inputs = [q, k, mixing.reads[1], *masks]
-        put_shortcut(graph, "FusedAttention", [*nodes, product, mixing], inputs, fast)
+        inputs, scale = [q, k, mixing.reads[1], *masks], scale * q_scale * k_scale
+        put_attention(graph, [*nodes, product, mixing], inputs, scale, axis, clears_nans)
 
 
 def _is_mean_of_rows(node: Node | None) -> bool:
@@ -127,12 +124,12 @@ def _expanded_norm(graph: Graph, root: Node) -> None:
         nodes.append(step)
         vectors.append(vector)
         y = step.writes[0]
-    put_shortcut(graph, "FusedNorm", nodes, [x], Norm(is_centred, epsilon, *vectors))
+    put_norm(graph, nodes, x, is_centred, epsilon, *vectors)
 
 
 def _whole_norm(graph: Graph, node: Node) -> None:
     given, vectors = node.arguments, [floats(value) for value in node.reads[1:]]
     is_usual = given.get("axis", -1) == -1 and given.get("stash_type", 1) == 1
     if is_usual and len(node.outputs) == 1 and all(v is not None and v.ndim == 1 for v in vectors):
-        norm = Norm(kind_of(node) == "LayerNormalization", given.get("epsilon", 1e-5), *vectors)
-        put_shortcut(graph, "FusedNorm", [node], node.reads[:1], norm)
+        is_centred = kind_of(node) == "LayerNormalization"
+        put_norm(graph, [node], node.reads[0], is_centred, given.get("epsilon", 1e-5), *vectors)

@@ -11,7 +11,8 @@ from opcore_torch.inference._activations import fuse_activations
 from opcore_torch.inference._arrays import ARRAYS, LEAST_FOR_THREADS, StridedTensors
 from opcore_torch.inference._exported import keep_images_strided, restate_exported
 from opcore_torch.inference._fusing import fuse_convolutions
-from opcore_torch.inference._layers import Norm, attend, normalize_planes
+from opcore_torch.inference._generated_convolution import GeneratedConv, generate_convolutions
+from opcore_torch.inference._layers import normalize_planes, put_attention, put_norm
 from opcore_torch.inference._layout import keep_channels_last
 from opcore_torch.inference._linear import Layer
 from opcore_torch.inference._linear_fusing import (
@@ -26,18 +27,18 @@ from opcore_torch.inference._shortcuts import put_shortcut, remove_unread
 __all__ = [
     "LEAST_FOR_THREADS",
     "Layer",
-    "Norm",
-    "attend",
     "can_pack",
     "fold_biases",
     "linear_node",
     "normalize_planes",
+    "put_attention",
+    "put_norm",
     "put_shortcut",
     "remove_unread",
     "share_table",
 ]
 
-KERNELS = [*_kernels.KERNELS, *_shortcuts.KERNELS, _linear.fused_linear]
+KERNELS = [*_kernels.KERNELS, *_shortcuts.KERNELS, _linear.fused_linear, GeneratedConv]
 _CONVOLUTIONS = ("Conv", "Conv2D")
 _PRODUCTS = ("FusedLinear",)
 _EXPORTED = tuple(f"torch/aten.{name}.default" for name in ("addmm", "conv2d", "linear"))
@@ -60,5 +61,9 @@ def opcore_passes() -> dict[str, opcore.Pass]:
         ),
         "product-fusion": opcore.Pass(fuse_products, "fuse", 40, operators=_PRODUCTS),
         "strided-images": opcore.Pass(keep_images_strided, "fuse", 50, operators=_CONVOLUTIONS),
+        # Last, since other passes change filters and look at which kernels take tensors.
+        "generated-convolutions": opcore.Pass(
+            generate_convolutions, "clean", 70, operators=("FusedConv",)
+        ),
     }
     return {name: each._replace(function=isolate(each.function)) for name, each in passes.items()}

@@ -39,7 +39,12 @@ def _gelu_by_tanh(x: Tensor) -> Tensor:
 
 _INFINITIES = torch.full((64,), math.inf, dtype=torch.float32, device="cpu")
 _KEEPS_INFINITY = bool(functional.gelu(_INFINITIES).isinf().all())
-_ACTIVATIONS: tuple[Callable[[Tensor], Tensor], ...] = _gelu, _gelu_by_tanh, functional.silu
+# With the names that generated products know them by.
+ACTIVATIONS: dict[Callable[[Tensor], Tensor], str] = {
+    _gelu: "gelu",
+    _gelu_by_tanh: "gelu_by_tanh",
+    functional.silu: "silu",
+}
 
 
 def operation(node: Node) -> str:
@@ -96,7 +101,7 @@ def _fuse(graph: Graph, nodes: set[Node], x: Value) -> bool:
         return False  # It is a formula for another dtype.
     if (found.dtype, found.shape) != (_PROBES.dtype, _PROBES.shape):
         return False
-    for activation in _ACTIVATIONS:
+    for activation in ACTIVATIONS:
         wanted = activation(torch.from_numpy(_PROBES)).numpy()
         if np.allclose(found, wanted, rtol=2e-6, atol=2e-6, equal_nan=True):
             return put_shortcut(graph, "FusedActivation", nodes, [x], activation)

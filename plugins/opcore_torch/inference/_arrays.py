@@ -5,9 +5,11 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar, Unpack
 
 import numpy as np
+import torch
 from torch import Tensor
 
 import opcore
+from opcore_numpy.kit import Array, dtype_name
 from opcore_torch import arrays as _process_settings  # noqa: F401
 from opcore_torch._common import kernel as torch_kernel
 from opcore_torch._thread_state import isolate
@@ -42,6 +44,14 @@ def kernel(
 ) -> Callable[[Callable[P, R]], opcore.Kernel[P, R]]:
     defaults: opcore.KernelOptions = {"arrays": ARRAYS, "devices": ("cpu",), "computes": name}
     return torch_kernel(name, **(defaults | options))
+
+
+def floats_of(x: Any) -> Array:
+    if type(x) is np.ndarray and x.dtype == FLOAT32:
+        return x
+    if not (isinstance(x, Tensor) and x.dtype == torch.float32):
+        raise opcore.OperatorError(f"it cannot mix {dtype_name(x)} and float32")
+    return x.numpy(force=True)
 
 
 def is_finite(x: Tensor) -> bool:

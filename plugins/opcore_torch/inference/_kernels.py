@@ -42,9 +42,16 @@ class Filter:
         """From copies, so that the user's arrays are free to change."""
         return cls(torch.from_numpy(weights.copy()), torch.from_numpy(bias.copy()))
 
+    def weights(self) -> Array:
+        return self._packed[0].to_dense().numpy()
+
+    def discard(self) -> None:
+        """A graph keeps the nodes that were replaced, and their constants, until it is complete."""
+        del self._packed
+
     def scaled(self, scale: Array, shift: Array) -> "Filter | None":
         """The filter whose results are this one's, scaled and shifted, if float32 can hold it."""
-        old = self._packed[0].to_dense().numpy()
+        old = self.weights()
         with np.errstate(all="ignore"):
             weights = old * scale.reshape(-1, 1, 1, 1)
             bias = self.bias.numpy().astype(np.float64) * scale + shift
@@ -77,6 +84,21 @@ class Filter:
         return packed
 
 
+def checked_axes(
+    window: _geometry.Window, group: int, x: Array, filter_shape: tuple[int, ...]
+) -> tuple[Axis, ...]:
+    require_dtype(("float32",), x)
+    if x.ndim != 4:
+        raise opcore.OperatorError("the input must have 4 axes, as the filter has")
+    axes = _geometry.place(window, x.shape)
+    given = x.shape[3 if window.channels_last else 1]
+    if given != (channels := filter_shape[1] * group):
+        raise opcore.OperatorError(f"the filter takes {channels} channels, not {given}")
+    if filter_shape[2:] != (sizes := tuple(axis.kernel for axis in axes)):
+        raise opcore.OperatorError(f"the filter's size is {filter_shape[2:]}, not {sizes}")
+    return axes
+
+
 @kernel("FusedConv", devices=("cpu",), inplace={2: 0}, computes="FusedConv")
 class _FusedConv:
     """Made by `opcore.load`: a Conv with the scaling, Sum or Add, and Relu or Clip after it."""
@@ -103,7 +125,9 @@ class _FusedConv:
     ) -> Tensor:
         sizes = x.shape
         if (key := (sizes, x.dtype, w)) != self._checked[0]:
-            self._checked = key, self._check(x, w)
+            if not isinstance(w, Filter):
+                raise opcore.OperatorError("only opcore.load can make its filter; use Conv")
+            self._checked = key, checked_axes(self._window, self._group, x, w.shape)
         axes = self._checked[1]
         shape = sizes[0], axes[0].windows, axes[1].windows, w.shape[0]
         x = x.permute(0, 3, 1, 2) if self._window.channels_last else x
@@ -119,20 +143,6 @@ class _FusedConv:
             return y.clamp_(*self._limits)
         # oneDNN could do this as it writes the result, but would turn NaN into 0.
         return y.relu_() if self._relu else y
-
-    def _check(self, x: Tensor, w: Filter) -> tuple[Axis, ...]:
-        if not isinstance(w, Filter):
-            raise opcore.OperatorError("only opcore.load can make its filter; use Conv")
-        require_dtype(("float32",), x)
-        if x.ndim != 4:
-            raise opcore.OperatorError("the input must have 4 axes, as the filter has")
-        axes = _geometry.place(self._window, x.shape)
-        x = x.permute(0, 3, 1, 2) if self._window.channels_last else x
-        if x.shape[1] != (channels := w.shape[1] * self._group):
-            raise opcore.OperatorError(f"the filter takes {channels} channels, not {x.shape[1]}")
-        if w.shape[2:] != (sizes := tuple(axis.kernel for axis in axes)):
-            raise opcore.OperatorError(f"the filter's size is {w.shape[2:]}, not {sizes}")
-        return axes
 
     def _convolve(
         self,

@@ -1,12 +1,18 @@
 """Attention and normalisation of float32 tensors. They give None for what they leave to others."""
 
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from opcore import Graph, Node, Value
 from opcore_numpy.kit import Array
 from opcore_torch.inference._arrays import is_finite
+from opcore_torch.inference._generated import generator
+from opcore_torch.inference._shortcuts import put_shortcut
 
 # More scores than these would leave the cache, so they are made and used a block at a time.
 _MOST_SCORES = 1 << 20
@@ -15,7 +21,44 @@ _FEW_SCORES, _FEW_FEATURES = 1 << 12, 64
 _GREATEST_SCORE = 1e30
 
 
-def attend(
+def put_attention(
+    graph: Graph,
+    nodes: Iterable[Node],
+    inputs: Sequence[Value],
+    scale: float,
+    axis: int,
+    clears_nans: bool,
+) -> None:
+    """The inputs are q, k, v and perhaps a mask. `axis` is the softmax's."""
+    fast = partial(_attend, scale=scale, axis=axis, clears_nans=clears_nans)
+    generated = None
+    if (found := generator()) and axis in (-1, 3):
+        attention = found.layers.Attention(found.team, scale, clears_nans)
+        generated = attention if axis == -1 else partial(_if_four_axes, attention)
+    put_shortcut(graph, "FusedAttention", nodes, inputs, fast, generated=generated)
+
+
+def _if_four_axes(attention: Callable[..., Array | None], q: Array, *others: Array) -> Array | None:
+    return attention(q, *others) if q.ndim == 4 else None
+
+
+def put_norm(
+    graph: Graph,
+    nodes: Iterable[Node],
+    x: Value,
+    is_centred: bool,
+    epsilon: float,
+    scale: Array | None = None,
+    bias: Array | None = None,
+) -> None:
+    """A layer norm over the last axis, or an RMS norm if it is not `is_centred`."""
+    found = generator() if scale is not None else None
+    generated = found and found.layers.Norm(found.team, is_centred, epsilon, scale, bias)
+    fast = _Norm(is_centred, epsilon, scale, bias)
+    put_shortcut(graph, "FusedNorm", nodes, [x], fast, generated=generated)
+
+
+def _attend(
     q: Tensor,
     k: Tensor,
     v: Tensor,
@@ -73,15 +116,9 @@ def _suits_blocks(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, scale: f
     return mask is None or bool((mask.amax(-1).abs() < _GREATEST_SCORE).all())
 
 
-class Norm:
-    """A layer norm over the last axis, or an RMS norm if it is not `is_centred`."""
-
+class _Norm:
     def __init__(
-        self,
-        is_centred: bool,
-        epsilon: float,
-        scale: Array | None = None,
-        bias: Array | None = None,
+        self, is_centred: bool, epsilon: float, scale: Array | None, bias: Array | None
     ) -> None:
         self._is_centred, self._epsilon = is_centred, epsilon
         self._scale, self._bias = (

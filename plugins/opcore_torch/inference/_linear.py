@@ -1,6 +1,7 @@
 """FusedLinear: a product with constant weights, and the steps that follow it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -8,15 +9,27 @@ import torch
 from torch import Tensor
 
 import opcore
-from opcore_numpy.kit import Array, dtype_name
+from opcore_numpy.kit import Array
 from opcore_torch._process import match_thread_count
 from opcore_torch.inference import _matrices
-from opcore_torch.inference._arrays import FLOAT32, LEAST_FOR_THREADS, kernel
+from opcore_torch.inference._activations import ACTIVATIONS
+from opcore_torch.inference._arrays import FLOAT32, LEAST_FOR_THREADS, floats_of, kernel
+from opcore_torch.inference._generated import generator
 
 # A larger matrix is packed in parts, since packing holds two more copies of one for a while.
 _MOST_WEIGHTS = 1 << 22
 # Parts are a multiple of this wide, as each of oneDNN's blocks is a divisor of it.
 _COLUMNS_OF_BLOCKS = 192
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """A step that multiplies by a number, or by one for each column."""
+
+    factors: Array
+
+    def __call__(self, y: Tensor) -> Tensor:
+        return y.mul_(torch.from_numpy(self.factors))
 
 
 class Layer(NamedTuple):
@@ -46,14 +59,38 @@ class Layer(NamedTuple):
         )
 
 
-class PackedLayer:
+class PackedLayer(NamedTuple):
     """A layer with weights of its own, ready to run. Nothing changes it, so threads share it."""
 
-    def __init__(self, layer: Layer, dtype: torch.dtype) -> None:
-        first, *others = layer.matrices
-        weights = np.concatenate(layer.matrices) if others else first
-        self.columns, self.depth = weights.shape
-        self.least_axes, self.steps = layer.least_axes, layer.steps
+    depth: int
+    columns: int
+    least_axes: int
+    # One of these two. A generated product fills its second operand, and adds its third.
+    generated: Callable[[Array, Array, Array | None], None] | None
+    product: _matrices.Product | None
+    # Those that the product leaves.
+    steps: Sequence[Callable[[Tensor], Tensor]]
+
+
+def packed(layer: Layer, dtype: torch.dtype) -> PackedLayer:
+    first, *others = layer.matrices
+    weights = np.concatenate(layer.matrices) if others else first
+    sizes, steps = (weights.shape[1], len(weights), layer.least_axes), list(layer.steps)
+    is_float32 = layer.scales is None and dtype == torch.float32
+    found = generator() if is_float32 and weights.size else None
+    if not found:
+        return PackedLayer(*sizes, None, _OneDNNProduct(weights, layer, dtype), steps)
+    activation, factors = "", 1.0
+    if steps and not isinstance(steps[0], Scaling):
+        activation = (ACTIVATIONS | {torch.relu_: "relu"})[steps.pop(0)]
+    if steps and isinstance(scaling := steps[0], Scaling):
+        factors, steps = scaling.factors, steps[1:]
+    generated = found.layers.Product(found.team, weights, layer.bias, activation, factors)
+    return PackedLayer(*sizes, generated, None, steps)
+
+
+class _OneDNNProduct:
+    def __init__(self, weights: Array, layer: Layer, dtype: torch.dtype) -> None:
         self._scales, self._bias = layer.scales, layer.bias
         self._integers: _matrices.IntegerProduct | None = None
         self._parts: list[_matrices.Product] = []
@@ -62,8 +99,8 @@ class PackedLayer:
             return
         bias = layer.bias if layer.scales is None else np.zeros_like(layer.bias)
         count = -(-weights.size // _MOST_WEIGHTS)
-        width = -(-self.columns // (count * _COLUMNS_OF_BLOCKS)) * _COLUMNS_OF_BLOCKS
-        for start in range(0, self.columns, width):
+        width = -(-len(weights) // (count * _COLUMNS_OF_BLOCKS)) * _COLUMNS_OF_BLOCKS
+        for start in range(0, len(weights), width):
             part = slice(start, start + width)
             self._parts.append(_matrices.float_product(weights[part], bias[part], dtype))
 
@@ -94,28 +131,29 @@ def fused_linear(
     """Made by `opcore.load`: a product, and the bias, activation, scaling and Add after it."""
     if not isinstance(layer, PackedLayer):
         raise opcore.OperatorError("only opcore.load can make its weights; use FC or MatMul")
+    depth, columns, least_axes, generated, product, steps = layer
     match_thread_count()
-    x = _floats(x)
-    if (shape := x.shape)[-1:] != (layer.depth,):
-        raise opcore.OperatorError(f"the last axis must have size {layer.depth}: {list(shape)}")
-    sizes = *[1] * (layer.least_axes - len(shape)), *shape[:-1], layer.columns
-    y = layer(np.ascontiguousarray(x).reshape(-1, layer.depth)) if x.size else np.empty(0, x.dtype)
-    y = y.reshape(sizes)
-    for step in layer.steps:
+    x, other = floats_of(x), None if other is None else floats_of(other)
+    if (shape := x.shape)[-1:] != (depth,):
+        raise opcore.OperatorError(f"the last axis must have size {depth}: {list(shape)}")
+    sizes = (1,) * (least_axes - len(shape)) + shape[:-1] + (columns,)
+    x = np.ascontiguousarray(x)
+    if product and x.size:
+        y = product(x.reshape(-1, depth)).reshape(sizes)
+    else:
+        y = np.empty(sizes, FLOAT32)
+    if generated and x.size:
+        if other is not None and other.shape == sizes and not steps:
+            generated(x, y, np.ascontiguousarray(other))
+            return y
+        generated(x, y, None)
+    for step in steps:
         y = step(torch.from_numpy(y)).numpy()
     if other is None:
         return y
-    if (other := _floats(other)).shape != sizes:
+    if other.shape != sizes:
         return np.add(y, other, order="C")
     if y.size < LEAST_FOR_THREADS:
         return np.add(y, other, out=y)
     torch.from_numpy(y).add_(torch.from_numpy(other))
     return y
-
-
-def _floats(x: Any) -> Array:
-    if type(x) is np.ndarray and x.dtype == FLOAT32:
-        return x
-    if not (isinstance(x, Tensor) and x.dtype == torch.float32):
-        raise opcore.OperatorError(f"it cannot mix {dtype_name(x)} and float32")
-    return x.contiguous().numpy(force=True)

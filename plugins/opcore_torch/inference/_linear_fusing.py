@@ -1,7 +1,6 @@
 """Taking into a product what follows it: a bias, an activation or a scaling, and then a sum."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +11,7 @@ from opcore import Graph, Node, Pattern, Value
 from opcore_torch._process import return_freed_memory
 from opcore_torch._products import suits_onednn
 from opcore_torch.inference._activations import operation
-from opcore_torch.inference._linear import Layer, PackedLayer
+from opcore_torch.inference._linear import Layer, Scaling, packed
 from opcore_torch.inference._matrices import has_bfloat16, product_with_table
 from opcore_torch.inference._shortcuts import put_shortcut
 
@@ -85,7 +84,7 @@ def _then(graph: Graph, linear: Node, last: Node, step: Callable[[Tensor], Tenso
 def _add_scaling(graph: Graph, mul: Node, linear: Node, other: Value) -> _Result:
     if (factors := _by_column(other, linear.reads[1].constant)) is None:
         return None
-    return _then(graph, linear, mul, partial(Tensor.mul_, other=torch.from_numpy(factors.copy())))
+    return _then(graph, linear, mul, Scaling(factors.copy()))
 
 
 def _add_activation(graph: Graph, activation: Node, linear: Node) -> _Result:
@@ -126,7 +125,7 @@ def fuse_products(graph: Graph) -> None:
 
 def _pack(graph: Graph, node: Node, is_narrow: bool) -> None:
     x, held, *other = node.reads
-    packed = PackedLayer(held.constant, torch.bfloat16 if is_narrow else torch.float32)
-    inputs = [x, graph.constant(held.name, packed), *other]
+    layer = packed(held.constant, torch.bfloat16 if is_narrow else torch.float32)
+    inputs = [x, graph.constant(held.name, layer), *other]
     arguments: dict[str, Any] = {"precision": "bfloat16"} if is_narrow else {}
     graph.replace([node], [graph.node("FusedLinear", inputs, node.outputs, like=node, **arguments)])

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from opcore import Graph, Node, Value
+from opcore_numpy.kit import Array
 from opcore_torch._process import match_thread_count
 from opcore_torch.inference._arrays import FLOAT32, kernel
 
@@ -22,6 +23,8 @@ class Shortcut(NamedTuple):
     as_written: Callable[..., list[Any]]
     # `fast` is tried if some input has so many elements.
     least_size: int
+    # Is tried first, on float32 arrays of NumPy, and likewise gives a new one or None.
+    generated: Callable[..., Array | None] | None
 
 
 def _as_tensors(inputs: Sequence[Any], least_size: int) -> list[Tensor]:
@@ -35,8 +38,14 @@ def _as_tensors(inputs: Sequence[Any], least_size: int) -> list[Tensor]:
     return [torch.from_numpy(x) if type(x) is np.ndarray else x for x in inputs] if is_large else []
 
 
+def _is_floats(x: Any) -> bool:
+    return type(x) is np.ndarray and x.dtype == FLOAT32
+
+
 def _run(shortcut: Shortcut, *inputs: Any, strided: bool = False) -> Any:
-    fast, as_written, least_size = shortcut
+    fast, as_written, least_size, generated = shortcut
+    if generated and all(map(_is_floats, inputs)) and (array := generated(*inputs)) is not None:
+        return array if strided else np.ascontiguousarray(array)
     if tensors := _as_tensors(inputs, least_size):
         match_thread_count()
         try:
@@ -72,6 +81,7 @@ def put_shortcut(
     inputs: Sequence[Value],
     fast: Callable[..., Tensor | None],
     least_size: int = 1,
+    generated: Callable[..., Array | None] | None = None,
 ) -> bool:
     """Put one node in the place of several, if only the result of the last is needed."""
     inside = set(nodes)
@@ -82,7 +92,7 @@ def put_shortcut(
         return False
     if not all(value.lasts_until(last) for value in inputs):
         return False
-    shortcut = Shortcut(fast, graph.function(ordered, inputs, last.writes), least_size)
+    shortcut = Shortcut(fast, graph.function(ordered, inputs, last.writes), least_size, generated)
     held = graph.constant(f"{last.writes[0].name} (shortcut)", shortcut)
     graph.replace(ordered, [graph.node(kind, [held, *inputs], last.writes, like=last, domain="")])
     return True

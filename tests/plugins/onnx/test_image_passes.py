@@ -8,6 +8,8 @@ import opcore
 from harness import operator_types
 from onnx_models import assert_agrees, assert_alike, parsed
 
+pytestmark = pytest.mark.usefixtures("each_engine")
+
 RNG = np.random.default_rng(0)
 SHAPES = {"w": (4, 4, 3, 3), "v": (4, 4, 1, 1), "depthwise": (4, 1, 2, 3), "planes": (4, 1, 1)}
 WEIGHTS = {

@@ -41,7 +41,7 @@ HEADS = """q0 = MatMul (x, wq) q1 = Add (b, q0) q2 = Reshape (q1, heads)
 
 
 @pytest.fixture(autouse=True)
-def small_models_use_torch(monkeypatch):
+def small_models_use_torch(monkeypatch, each_engine):
     monkeypatch.setattr(_choosing, "_LEAST_WEIGHTS", 0)
 
 
@@ -83,6 +83,7 @@ def optimised_types(body, inputs="", **others):
         "s = Sigmoid (h) y = Mul (h, s)",
         "r = Relu (h) m = Mul (r, g) y = Add (x, m)",
         "y = Add (h, b)",
+        "m = Mul (h, g) r = Relu (m) n = Mul (r, half) y = Add (n, x)",
     ],
 )
 def test_a_product_takes_in_what_follows_it(rest):
@@ -120,7 +121,7 @@ def test_any_number_of_rows_is_multiplied(monkeypatch, capability):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     monkeypatch.setattr(_linear, "_MOST_WEIGHTS", 1 << 15)
     w = RNG.normal(size=(500, 96)).astype("float32")
-    layer = _linear.PackedLayer(_linear.Layer.of(w), torch.float32)
+    layer = _linear._OneDNNProduct(w, _linear.Layer.of(w), torch.float32)
     for rows in (1, 2, 5, 9, 17, 129, 514, 1025):
         x = RNG.normal(size=(rows, 96)).astype("float32")
         assert_alike(layer(x), x @ w.T, atol=1e-4)

@@ -8,6 +8,8 @@ from torch import nn
 import opcore
 from harness import operator_types
 
+pytestmark = pytest.mark.usefixtures("each_engine")
+
 
 class Mixed(nn.Module):
     def __init__(self):

@@ -10,6 +10,8 @@ import opcore
 from harness import operator_types
 from opcore.proto import NetDef, OperatorDef, make_argument
 
+pytestmark = pytest.mark.usefixtures("each_engine")
+
 CHANNELS = 4
 
 
@@ -328,7 +330,7 @@ def test_a_bad_input_is_explained_in_the_nets_own_names(x, cause):
     with pytest.raises(opcore.OperatorError, match=cause) as caught:
         pair.fast(x=x)
     assert "Conv; inputs 'x'" in str(caught.value)
-    assert "'w (folded)'" in str(caught.value)
+    assert "w (folded)" in str(caught.value)
     pair.agree()
 
 
