@@ -9,5 +9,14 @@ from opcore_jit.layers._convolution import Convolution, DepthwiseConvolution
 from opcore_jit.layers._jobs import Team
 from opcore_jit.layers._norm import Norm
 from opcore_jit.layers._product import Product
+from opcore_jit.layers._quantized import QuantizedProduct
 
-__all__ = ["Attention", "Convolution", "DepthwiseConvolution", "Norm", "Product", "Team"]
+__all__ = [
+    "Attention",
+    "Convolution",
+    "DepthwiseConvolution",
+    "Norm",
+    "Product",
+    "QuantizedProduct",
+    "Team",
+]

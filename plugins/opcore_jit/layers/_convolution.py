@@ -93,8 +93,8 @@ def _dense() -> int:
             _gather(code, image, (down, across), corner, channels, own.at((pixel - top) * depth))
         return (room > 0).choose(own, x.at(top * depth))
 
-    low, high = code.number(low), code.number(high)
-    write_product(code, band_of, lambda sums, _, add: add(sums).at_least(low).at_most(high))
+    limits = code.number(low), code.number(high)
+    write_product(code, band_of, lambda sums, bias, _: sums + bias, limits)
     return compiled(code)
 
 

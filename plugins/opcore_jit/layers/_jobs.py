@@ -5,9 +5,9 @@ draw their tasks, the number of tasks, and then the job's sizes. Which thread do
 changes its bits.
 """
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -64,9 +64,8 @@ def part(number: Register, parts: Register, size: Register) -> tuple[Register, R
     return number * size // parts, (number + 1) * size // parts
 
 
-@lru_cache(maxsize=64)
 def bits_of(number: float) -> int:
-    return int(np.float32(number).view(np.int32))
+    return int.from_bytes(struct.pack("<f", number), "little")
 
 
 def aligned_zeros(count: int) -> Floats:

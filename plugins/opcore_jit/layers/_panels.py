@@ -1,5 +1,6 @@
 """The heart of a product: some rows times a *panel*, a few columns that are stored row by row."""
 
+from collections.abc import Callable
 from itertools import product
 
 import llvmlite.binding as llvm
@@ -22,10 +23,10 @@ def multiply(
     x: tuple[Register, Register],
     panel: Register,
     y: tuple[Register, Register | int],
-    bias: Register | None = None,
     upcoming: Register | None = None,
+    step: Callable[..., Register] = multiply_add,
 ) -> None:
-    """Write y = bias + x @ panel. `x` and `y` are each a pointer and the stride of its rows.
+    """Write y = x @ panel. `x` and `y` are each a pointer and the stride of its rows.
 
     Every sum runs in one order, so a row's result does not depend on the other rows. Meanwhile
     the panel at `upcoming` is fetched from memory.
@@ -42,7 +43,7 @@ def multiply(
             with code.when((bottom - top).equals(height)):
                 sources = [x[0].at((top + n) * x[1]) for n in range(height)]
                 targets = [y[0].at((top + n) * y[1]) for n in range(height)]
-                _multiply_block(code, depth, sources, panel, targets, bias, ahead)
+                _multiply_block(code, depth, sources, panel, targets, ahead, step)
 
 
 def _multiply_block(
@@ -51,19 +52,18 @@ def _multiply_block(
     sources: list[Register],
     panel: Register,
     targets: list[Register],
-    bias: Register | None,
     ahead: tuple[Register, Register] | None,
+    step: Callable[..., Register],
 ) -> None:
     cells = list(product(range(len(sources)), range(VECTORS)))
-    zeros = code.constant(FLOATS, 0)
-    sums = {(i, j): code.variable(bias.at(j * LANES).load() if bias else zeros) for i, j in cells}
+    sums = {cell: code.variable(code.constant(FLOATS, 0)) for cell in cells}
 
     def add_terms(k: Register, later: int = 0) -> None:
         row = panel.at(k * PANEL).at(later * PANEL)
         factors = [row.at(j * LANES).load() for j in range(VECTORS)]
         for i, j in cells:
             x = sources[i].at(k).at(later).load("float").splat(FLOATS)
-            sums[i, j].store(multiply_add(x, factors[j], sums[i, j].load()))
+            sums[i, j].store(step(x, factors[j], sums[i, j].load()))
 
     whole = depth & -_UNROLLED
     cursor = ahead and code.variable(ahead[0])

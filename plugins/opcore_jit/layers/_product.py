@@ -10,7 +10,7 @@ from opcore_jit.layers._jobs import LEAST_TO_SHARE, Floats, JobCode, Team, align
 from opcore_jit.layers._panels import PANEL, ROWS_AT_ONCE, VECTORS, multiply
 from opcore_jit.native.compiling import compiled
 from opcore_jit.native.ir import Register
-from opcore_jit.native.maths import FUNCTIONS
+from opcore_jit.native.maths import FUNCTIONS, multiply_add
 
 # A band of rows meets one panel after another, so it must stay in the second-level cache.
 _FLOATS_OF_BAND, _MOST_ROWS = 48 << 10, 132
@@ -22,7 +22,7 @@ def _times_sigmoid(x: Register, steep: Register) -> Register:
     return x / (FUNCTIONS["exp"](steep * -1) + 1)
 
 
-_ACTIVATIONS: dict[str, Callable[[Register], Register]] = {
+ACTIVATIONS: dict[str, Callable[[Register], Register]] = {
     "": lambda x: x,
     "relu": lambda x: x.at_least(0),
     "gelu": lambda x: x * 0.5 * (FUNCTIONS["erf"](x * math.sqrt(0.5)) + 1),
@@ -60,12 +60,14 @@ class Matrix:
 def write_product(
     code: JobCode,
     band_of: Callable[[Register, Register], Register],
-    finish: Callable[[Register, Register, Callable[[Register], Register]], Register],
+    finish: Callable[[Register, Register, Register], Register],
+    limits: tuple[Register, Register] | None = None,
+    step: Callable[..., Register] = multiply_add,
 ) -> None:
     """The job's arrays start with the panels, the result, and an addend if that is not the panels.
 
-    `band_of(top, bottom)` gives those rows of the first factor. `finish(sums, factors, add)` gives
-    a vector of the result, where `add` adds the addend.
+    `band_of(top, bottom)` gives those rows of the first factor. `finish(sums, bias, factors)` gives
+    a vector of the result, as it is before the addend and the limits.
     """
     panels, y, other = map(code.array, (1, 2, 3))
     rows, depth, columns, bands, groups = code.sizes(5)
@@ -77,21 +79,19 @@ def write_product(
         with code.loop(*part(task % groups, groups, count)) as number:
             panel, left = panels.at(number * panel_size), number * PANEL
             weights, upcoming = panel.at(2 * PANEL), panel.at(panel_size)
-            multiply(code, bottom - top, depth, band, weights, (sums, PANEL), panel, upcoming)
+            multiply(code, bottom - top, depth, band, weights, (sums, PANEL), upcoming, step)
 
             def store(column: Register, lanes: Register | None) -> None:
-                factors = panel.at(column + PANEL).load()
+                bias, factors = panel.at(column).load(), panel.at(column + PANEL).load()
                 with code.loop(top, bottom) as row:
                     place = row * columns + left + column
-
-                    def add(value: Register) -> Register:
-                        total = code.variable(value)
-                        with code.when(other.differs(panels)):
-                            total.store(value + other.at(place).load_some(lanes))
-                        return total.load()
-
                     found = sums.at((row - top) * PANEL + column).load()
-                    y.at(place).store_some(finish(found, factors, add), lanes)
+                    total = code.variable(finish(found, bias, factors))
+                    with code.when(other.differs(panels)):
+                        total.store(total.load() + other.at(place).load_some(lanes))
+                    done = total.load()
+                    done = done.at_least(limits[0]).at_most(limits[1]) if limits else done
+                    y.at(place).store_some(done, lanes)
 
             code.sweep((columns - left).at_most(PANEL), store)
 
@@ -120,6 +120,6 @@ def _function(activation: str) -> int:
     write_product(
         code,
         lambda top, bottom: x.at(top * depth),
-        lambda sums, factors, add: add(_ACTIVATIONS[activation](sums) * factors),
+        lambda sums, bias, factors: ACTIVATIONS[activation](sums + bias) * factors,
     )
     return compiled(code)

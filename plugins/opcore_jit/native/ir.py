@@ -59,6 +59,12 @@ class Register:
         spread = f"shufflevector {first}, {vector} poison, {INTS} zeroinitializer"
         return self.code.emit(vector, spread)
 
+    def lanes(self, first: int, count: int, more: "Register | None" = None) -> "Register":
+        """Some lanes of a vector of integers, in which those of `more` follow its own."""
+        kind = f"<{count} x i32>"
+        chosen = ", ".join(f"i32 {lane}" for lane in range(first, first + count))
+        return self.code.emit(kind, f"shufflevector {self}, {more or self}, {kind} <{chosen}>")
+
     def at(self, index: Operand, item: str = "float") -> "Register":
         """A pointer to a later item."""
         offset = index if isinstance(index, Register) else f"{INT} {index}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -76,17 +77,25 @@ def packed(layer: Layer, dtype: torch.dtype) -> PackedLayer:
     first, *others = layer.matrices
     weights = np.concatenate(layer.matrices) if others else first
     sizes, steps = (weights.shape[1], len(weights), layer.least_axes), list(layer.steps)
-    is_float32 = layer.scales is None and dtype == torch.float32
-    found = generator() if is_float32 and weights.size else None
-    if not found:
+    # With VNNI, oneDNN multiplies twice as many bytes at once as generated code does.
+    has_better = dtype != torch.float32 or (layer.scales is not None and _matrices.has_vnni())
+    if has_better or not (weights.size and (found := generator())):
         return PackedLayer(*sizes, None, _OneDNNProduct(weights, layer, dtype), steps)
     activation, factors = "", 1.0
     if steps and not isinstance(steps[0], Scaling):
         activation = (ACTIVATIONS | {torch.relu_: "relu"})[steps.pop(0)]
+    if layer.scales is not None:
+        kind = found.layers.QuantizedProduct
+        product = kind(found.team, weights, layer.scales, layer.bias, activation)
+        return PackedLayer(*sizes, partial(_quantize_for, product), None, steps)
     if steps and isinstance(scaling := steps[0], Scaling):
         factors, steps = scaling.factors, steps[1:]
     generated = found.layers.Product(found.team, weights, layer.bias, activation, factors)
     return PackedLayer(*sizes, generated, None, steps)
+
+
+def _quantize_for(product: Callable[..., None], x: Array, y: Array, other: Array | None) -> None:
+    product(x, *_matrices.scale_and_zero(x), y, other)
 
 
 class _OneDNNProduct:

@@ -124,19 +124,24 @@ def product_with_table(x: Tensor, table: Tensor) -> Tensor | None:
     return y.view(*x.shape[:-1], columns)
 
 
-def quantized(x: Array) -> tuple[Array, float, int]:
-    """Codes from 0 to 255 over a range that holds x and 0, as floats; their scale and zero point.
-
-    The scale is NaN if that range is not finite.
-    """
+def scale_and_zero(x: Array) -> tuple[float, int]:
+    """Of codes from 0 to 255 over a range that holds x and 0. An infinite one has the scale NaN."""
     low, high = x.min(initial=0), x.max(initial=0)
     scale = np.float32(1) if low == high else (high - low) / np.float32(255)
     if not 0 < scale < math.inf:
-        return np.zeros_like(x), 0.0 if scale == 0 else math.nan, 0
-    zero, codes = int(min(np.rint(-low / scale), 255)), x / scale
+        return 0.0 if scale == 0 else math.nan, 0
+    return float(scale), int(min(np.rint(-low / scale), 255))
+
+
+def quantized(x: Array) -> tuple[Array, float, int]:
+    """The codes as floats, their scale and their zero point."""
+    scale, zero = scale_and_zero(x)
+    if not scale > 0:
+        return np.zeros_like(x), scale, zero
+    codes = x / scale
     np.rint(codes, out=codes)
     codes += zero
-    return codes.clip(0, 255, out=codes), float(scale), zero
+    return codes.clip(0, 255, out=codes), scale, zero
 
 
 class IntegerProduct:
@@ -157,6 +162,10 @@ def suits_integers(weights: Array) -> bool:
     """Without VNNI, x86 adds pairs of products in 16 bits, which only 7-bit weights cannot fill."""
     low, high = int(weights.min()), int(weights.max())
     return low >= -128 and high < 128 and _is_exact(64 if max(-low, high) <= 64 else 127)
+
+
+def has_vnni() -> bool:
+    return _is_exact(127)
 
 
 @cache

@@ -81,6 +81,20 @@ def test_a_product_with_what_follows_it(seed):
         check(partial(compute, each), wanted if other is None else wanted + other)
 
 
+@pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="it needs AVX2")
+@pytest.mark.parametrize("seed", range(12))
+def test_a_quantised_product_is_exact_for_the_largest_codes(seed):
+    rng = np.random.default_rng(seed)
+    rows, depth, columns = (int(rng.integers(1, rng.choice([8, 40, 250]))) for _ in range(3))
+    w, zero = rng.choice([-255, 255, 3], (columns, depth)), [0, 100, 255][seed % 3]
+    x, scales = floats(rng, rows, depth) * 200, 2.0 ** rng.integers(-3, 3, columns)
+    wanted = (np.clip(np.rint(x * 2) + zero, 0, 255) - zero) @ w.T * scales / 2
+    for threads in (1, 3):
+        product = layers.QuantizedProduct(Threads(threads), w, scales, np.zeros(columns), "")
+        y = filled((rows, columns), partial(product, x, 0.5, zero, other=None))
+        np.testing.assert_array_equal(y, wanted)
+
+
 def test_a_rows_product_does_not_depend_on_the_other_rows():
     rng = np.random.default_rng(0)
     product = layers.Product(Threads(2), floats(rng, 70, 2000), floats(rng, 70), "gelu", 1.0)
