@@ -1,0 +1,1 @@
+"""Reading batches of images from a database."""

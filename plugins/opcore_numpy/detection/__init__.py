@@ -1,0 +1,1 @@
+"""Proposals, boxes and regions, for detection models."""

@@ -1,0 +1,1 @@
+"""The versions of operators from before opset 7."""
