@@ -17,6 +17,8 @@ AnyKernel: TypeAlias = opcore.Kernel[..., Any]
 OPCORE_REQUIRES = {"onnx": 'Install the extra: pip install ".[onnx]" in opcore\'s folder.'}
 DOMAIN = "ai.onnx"
 ML_DOMAIN = "ai.onnx.ml"
+# Of what the reader adds to restate the operators of early opsets.
+EARLY_DOMAIN = "opcore.onnx.early"
 FLOAT32 = np.dtype("float32")
 # The commonest element types, for which the slow import of `onnx` is not needed.
 NATIVE_TYPES = {1: "float32", 6: "int32", 7: "int64", 11: "float64"}

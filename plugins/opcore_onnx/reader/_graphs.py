@@ -15,6 +15,7 @@ import opcore
 from opcore.proto import NetDef, OperatorDef, make_argument, make_tensor
 from opcore_onnx._common import DOMAIN, dtype_of
 from opcore_onnx._messages import messages
+from opcore_onnx.reader._early import restated
 from opcore_onnx.reader._opsets import all_graphs, domain_of, model_opsets, version_of
 from opcore_onnx.reader._tensors import sparse_value, tensor_value
 
@@ -56,7 +57,7 @@ class Converter:
         for node in graph.node:
             made += filter(None, node.output)
             if (value := self._constant(node)) is None:
-                operators.append(self._operator(node))
+                operators += restated(self._operator(node), self._hoisted)
             else:
                 constants.append((node.output[0], value))
         _require_distinct(formal)
@@ -78,7 +79,7 @@ class Converter:
         )
 
     def _hoisted(self, name: str) -> str:
-        """A name for an inner graph's constant, among the model's weights."""
+        """A name that no graph has, such as for an inner graph's constant among the weights."""
         unique = f"{name}@{len(self._taken)}"
         while unique in self._taken:
             unique += "'"
