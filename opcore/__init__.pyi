@@ -53,6 +53,7 @@ from opcore.graph._types import TensorType as TensorType
 from opcore.graph._uses import boundary as boundary
 from opcore.models._contents import DeclaredType as DeclaredType
 from opcore.models._contents import ModelContents as ModelContents
+from opcore.models._converting import convert as convert
 from opcore.models._loading import load as load
 from opcore.models._model import Model as Model
 from opcore.models._model_passes import LoadedNet as LoadedNet

@@ -45,6 +45,7 @@ NAMES_BY_MODULE = {
     "opcore.graph._types": ["TensorType"],
     "opcore.graph._uses": ["boundary"],
     "opcore.models._contents": ["DeclaredType", "ModelContents"],
+    "opcore.models._converting": ["convert"],
     "opcore.models._loading": ["load"],
     "opcore.models._model": ["Model"],
     "opcore.models._model_passes": ["LoadedNet", "Rewrite"],

@@ -3,13 +3,14 @@
 import argparse
 from collections.abc import Sequence
 
-from opcore.cli import _draw, _inspect, _manifest, _new_plugin, _run
+from opcore.cli import _convert, _draw, _inspect, _manifest, _new_plugin, _run
 from opcore.cli._shell import make_parser, run_command
 
 COMMANDS = {
     "run": _run,
     "inspect": _inspect,
     "draw": _draw,
+    "convert": _convert,
     "manifest": _manifest,
     "new-plugin": _new_plugin,
 }

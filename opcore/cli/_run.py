@@ -1,15 +1,20 @@
 """`opcore run`: run a net file and show its outputs."""
 
 import argparse
-import os
-import sys
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import opcore
-from opcore.cli._shell import add_model_arguments, print_table, refuse_to_replace, warn, weights_of
+from opcore.cli._shell import (
+    add_model_arguments,
+    load_libraries,
+    print_table,
+    refuse_to_replace,
+    warn,
+    weights_of,
+)
 
 HELP = "run a net and print a table of its outputs"
 EXAMPLES = """opcore run predict_net.pb --init init_net.pb --random-input data=1x3x224x224
@@ -52,10 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     from opcore.cli._arrays import save_arrays
 
     _check_targets(arguments)
-    if arguments.library:
-        sys.path.append(os.getcwd())  # As for `opcore manifest`, a module may lie right here.
-    for library in arguments.library:
-        opcore.InitOpsLibrary(library)
+    load_libraries(arguments.library)
     tracer = opcore.Tracer() if arguments.trace else None
     model = _load(arguments, tracer)
     inputs = _inputs(arguments, model)

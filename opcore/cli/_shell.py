@@ -45,6 +45,13 @@ def weights_of(arguments: argparse.Namespace) -> str | None:
     return found
 
 
+def load_libraries(sources: Sequence[str]) -> None:
+    if sources:
+        sys.path.append(os.getcwd())  # As for `opcore manifest`, a module may lie right here.
+    for source in sources:
+        opcore.InitOpsLibrary(source)
+
+
 def refuse_to_replace(target: Path, sources: Iterable[str | Path | None]) -> None:
     """A source may be a model's folder, in which only an earlier result may be replaced."""
     for source in map(Path, filter(None, sources)) if target.exists() else ():

@@ -42,6 +42,22 @@ def load(
     other keywords are `optimize` and those of `Workspace.create_net`.
     """
     workspace = Workspace(allow_write=allow_write)
+    definition, named, contents = load_weights(net, init, workspace, device, timeout)
+    try:
+        return Model(definition, workspace, options, named, timeout, contents)
+    except UnknownOperatorError as error:
+        error.hint += _all_lacking(definition, workspace.registry, error.hint)
+        raise
+
+
+def load_weights(
+    net: Source,
+    init: Source | None,
+    workspace: Workspace,
+    device: str | None,
+    timeout: float | None,
+) -> tuple[NetDef, Sequence[str], ModelContents]:
+    """Fill the workspace. Returns the net, the inputs that a predictor file names, and the rest."""
     first, second = find_parts(net, init, workspace)
     named: Sequence[str] = ()
     if isinstance(first, Database):
@@ -61,11 +77,7 @@ def load(
     elif second is not None:
         weights = load_blobs(second) if isinstance(second, Database) else second.weights
         store_weights(_replacements(weights, contents), workspace, definition)
-    try:
-        return Model(definition, workspace, options, named, timeout, contents)
-    except UnknownOperatorError as error:
-        error.hint += _all_lacking(definition, workspace.registry, error.hint)
-        raise
+    return definition, named, contents
 
 
 def _replacements(weights: Mapping[str, Any], contents: ModelContents) -> Mapping[str, Any]:

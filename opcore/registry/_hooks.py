@@ -23,6 +23,8 @@ KINDS = {
     "opcore_model_passes": "model pass",
     "opcore_observers": "observer",
     "opcore_model_formats": "model format",
+    "opcore_model_writers": "model writer",
+    "opcore_conversions": "conversion",
     "opcore_db_formats": "DB format",
     "opcore_blob_types": "blob type",
     "opcore_file_loaders": "file loader",

@@ -1,6 +1,7 @@
-"""The model format "onnx"."""
+"""The model format "onnx", and the hook that leads to its writer."""
 
 import os
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -66,3 +67,16 @@ def _contents(
 @opcore.hookimpl
 def opcore_model_formats() -> dict[str, opcore.ModelFormat]:
     return {"onnx": opcore.ModelFormat(_read, _MAGIC, classes=["onnx.ModelProto"])}
+
+
+def _write(contents: opcore.ModelContents, samples: Sequence[Mapping[str, Any]]) -> bytes:
+    from opcore_onnx.writer._model import (
+        write,
+    )  # It imports all of `onnx`, which reading is spared.
+
+    return write(contents, samples)
+
+
+@opcore.hookimpl
+def opcore_model_writers() -> dict[str, Callable[..., bytes]]:
+    return {".onnx": _write}
