@@ -1,0 +1,1 @@
+"""Running ONNX models, and making them from nets. It needs the extra `onnx` of opcore."""
