@@ -71,6 +71,13 @@ def _dropout(old: _Old) -> None:
         old.operator.op_version = 12
 
 
+def _gemm(old: _Old) -> None:
+    old.pop("broadcast")
+    # A file made from Caffe2's FC may give it images, which FC flattens.
+    if inputs := old.operator.input:
+        inputs[0] = old.prepend("Flatten", inputs[:1])
+
+
 def _reshape(old: _Old) -> None:
     if len(old.operator.input) == 1:
         if (shape := old.pop("shape")) is None:
@@ -116,7 +123,7 @@ _CHANGES: dict[str, tuple[int, Callable[[_Old], object]]] = {
     "Concat": (4, lambda old: old.set("axis", old.pop("axis", 1))),
     "Dropout": (7, _dropout),
     "DynamicSlice": (10, _dynamic_slice),
-    "Gemm": (7, lambda old: old.pop("broadcast")),
+    "Gemm": (7, _gemm),
     "MeanVarianceNormalization": (9, _standardize),
     "PRelu": (7, lambda old: old.line_up(1)),
     "Pad": (2, lambda old: old.set("pads", old.pop("paddings", old.pop("pads")))),

@@ -19,6 +19,7 @@ CASES = [
     ("PRelu", [X, V], {}, np.where(X < 0, X * BY_CHANNEL, X)),
     ("Selu", [V], {}, 1.0507 * np.where(V < 0, 1.6732 * np.expm1(V), V)),
     ("Gemm", [X[0, 0], X[0, 1], V], {"broadcast": 1, "transB": 1}, X[0, 0] @ X[0, 1].T + V),
+    ("Gemm", [X, np.ones((27, 3), "float32"), V], {}, X.sum((1, 2, 3))[:, None] + V),
     ("Cast", [V], {"to": "INT32"}, np.int32([1, -2, 3])),
     ("Concat", [X, X], {}, np.concatenate([X, X], 1)),
     ("Reshape", [X], {"shape": [0, -1]}, X.reshape(2, 27)),
