@@ -7,7 +7,7 @@ import numpy as np
 import opcore
 from opcore_numpy.kit import Array
 
-__all__ = ["roi_align", "suppress_overlaps"]
+__all__ = ["cell_samples", "neighbours", "roi_align", "suppress_overlaps"]
 
 # In one region. Only a damaged box or a bad argument asks for more.
 _MOST_SAMPLES = 1 << 22
@@ -56,17 +56,16 @@ def roi_align(
         raise opcore.OperatorError("the sizes must be positive, and sampling_ratio not negative")
     boxes = boxes - 0.5 if aligned else boxes
     starts, extents = boxes[:, 1::-1], boxes[:, :1:-1] - boxes[:, 1::-1]
-    cells = (extents if aligned else np.maximum(extents, 1)) / np.array(shape, boxes.dtype)
+    extents = extents if aligned else np.maximum(extents, 1)
     combine = np.maximum if takes_maximum else np.add
     y = np.zeros((len(boxes), *shape, images.shape[3]), images.dtype)
-    for pooled, owner, start, cell in zip(y, owners, starts, cells, strict=True):
-        down, across = (sampling_ratio or math.ceil(side) for side in cell)
+    for pooled, owner, start, extent in zip(y, owners, starts, extents, strict=True):
+        ys, xs = cell_samples(start, extent, shape, sampling_ratio)
+        down, across = ys.shape[1], xs.shape[1]
         if min(down, across) < 1:
             continue
-        if down * across * math.prod(shape) > _MOST_SAMPLES:
-            raise opcore.OperatorError(f"a region would take more than {_MOST_SAMPLES} samples")
-        rows, is_above = _around(start[0], cell[0], shape[0], down, images.shape[1])
-        columns, is_beside = _around(start[1], cell[1], shape[1], across, images.shape[2])
+        rows, is_above = neighbours(ys.ravel(), images.shape[1])
+        columns, is_beside = neighbours(xs.ravel(), images.shape[2])
         terms = []
         for row, row_weight in rows:
             for column, column_weight in columns:
@@ -83,12 +82,23 @@ def roi_align(
     return y
 
 
-def _around(
-    start: Array, cell: Array, cells: int, samples: int, size: int
-) -> tuple[list[tuple[Array, Array]], Array]:
+def cell_samples(
+    start: Array, extent: Array, shape: tuple[int, int], sampling_ratio: int
+) -> list[Array]:
+    """Where a grid over one box has its samples along each of two axes, as (cells, samples)."""
+    cell = extent / np.array(shape, extent.dtype)
+    counts = [sampling_ratio or max(math.ceil(side), 0) for side in cell]
+    if math.prod(max(count, 1) for count in counts) * math.prod(shape) > _MOST_SAMPLES:
+        raise opcore.OperatorError(f"a region would take more than {_MOST_SAMPLES} samples")
+    places = []
+    for first, side, cells, samples in zip(start, cell, shape, counts, strict=True):
+        within = (np.arange(samples, dtype=cell.dtype) + 0.5) * side / samples
+        places.append(np.add.outer(first + np.arange(cells, dtype=cell.dtype) * side, within))
+    return places
+
+
+def neighbours(places: Array, size: int) -> tuple[list[tuple[Array, Array]], Array]:
     """The two pixels around each sample on one axis with their weights, and which samples miss."""
-    within = (np.arange(samples, dtype=cell.dtype) + 0.5) * cell / samples
-    places = np.add.outer(start + np.arange(cells, dtype=cell.dtype) * cell, within).ravel()
     is_outside = (places < -1) | (places > size)
     fraction, below = np.modf(np.clip(places, 0, size - 1))
     below = below.astype(np.intp)
