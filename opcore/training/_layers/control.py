@@ -61,13 +61,14 @@ def _isolated(outer: Net, role: str, body: NetDef, visible: list[str]) -> NetDef
         raise NetError(f"net {body.name!r} reads {hidden}, which external_blobs must list")
     writes = [name for name in dict.fromkeys(visible) if name in written]
     scope = outer.CreateScope([], outer.NextScopedBlob(f"{outer.Name()}/workspace_{role}"))
-    bound = list(dict.fromkeys([*reads, *writes]))
+    listed = [*reads, *writes]
+    bound = list(dict.fromkeys(listed))
     wrapper = Net(f"{body.name}_{role}")
     wrapper.Do(
         [*references(reads), scope],
         [*references(writes), scope],
         net=body,
         inner_blobs=bound,
-        outer_blobs_idx=list(range(len(bound))),
+        outer_blobs_idx=[listed.index(name) for name in bound],
     )
     return wrapper.Proto()
