@@ -52,7 +52,8 @@ class GradientRegistry:
         """The operators that differentiate `ys`, and a map from blobs to their gradients.
 
         `ys` lists blobs, whose gradients are then all ones, or maps blobs to their gradients.
-        `ys_generate_gradient` has no effect, as in Caffe2.
+        `ys_generate_gradient` has no effect, as in Caffe2. An `If`, `While` or `Do` that a gradient
+        passes is changed in place, so that it records what its gradient needs.
         """
         return differentiate(list(operators), ys)
 
@@ -61,7 +62,7 @@ def differentiate(
     operators: Sequence[OperatorDef], ys: Any, net_name: str = "", skipped: int = 0
 ) -> tuple[list[OperatorDef], dict[BlobReference, Any]]:
     """The first `skipped` operators get no gradient. `net_name` is for errors."""
-    from opcore.frontend.backward._pass import BackwardPass
+    from opcore.frontend.backward._control import Differentiation
     from opcore.frontend.backward._rules import Rules, as_names
 
     if isinstance(ys, list | tuple):
@@ -74,8 +75,8 @@ def differentiate(
         return f"{net}operator {position}, {operators[position].type}"
 
     seeds = {full_name(blob): as_names(gradient) for blob, gradient in ys.items()}
-    apply = Rules(GradientRegistry.gradient_registry_).apply
-    added, gradients = BackwardPass(operators, skipped, apply, locate).build(seeds)
+    rules = Rules(GradientRegistry.gradient_registry_)
+    added, gradients = Differentiation(operators, rules, set()).build(seeds, skipped, locate)
     return added, {BlobReference(name): _as_references(each) for name, each in gradients.items()}
 
 

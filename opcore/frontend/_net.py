@@ -144,7 +144,7 @@ class Net(NetCopies):
 
         See `GradientRegistry.GetBackwardPass` for `ys` and for the map that is returned.
         """
-        operators, gradients = differentiate(self._net.op[:], ys, self.Name(), skip)
+        operators, gradients = differentiate(self.Proto().op[:], ys, self.Name(), skip)
         # An empty list of external inputs means that the net does not keep one.
         if self._net.external_input:
             # As for any operator, what only an inner net reads is not listed.

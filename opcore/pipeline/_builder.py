@@ -8,6 +8,7 @@ from opcore.frontend._blob_reference import BlobReference
 from opcore.frontend._net import Net
 from opcore.frontend._scopes import current as scopes
 from opcore.frontend._steps import ExecutionStep, execution_step
+from opcore.pipeline import _setup
 from opcore.pipeline._scoped import BuildError, Scoped
 
 _Child = TypeVar("_Child")
@@ -17,6 +18,7 @@ class NetBuilder(Scoped):
     """While it is open, `ops` adds to it, and its name goes before the names of new nets.
 
     `initial_scope` names blobs of the workspace that `IfNet` and `WhileNet` blocks may overwrite.
+    With `_use_control_ops` it makes one net, which can be differentiated, and refuses steps.
     """
 
     _runs_once = False
@@ -27,11 +29,14 @@ class NetBuilder(Scoped):
         initial_scope: Iterable[object] | None = None,
         _stop_blob: BlobReference | None = None,
         _fullname: str | None = None,
+        _use_control_ops: bool = False,
+        _stop_blob_required: bool = False,
     ) -> None:
         self._parent: NetBuilder | None = NetBuilder.current(required=False)
         self.name = _fullname or "/".join(filter(None, (scopes.net_prefix, name)))
         self._initial_scope = set(map(str, initial_scope or ()))
         self._stop_blob = _stop_blob
+        self._is_one_net, self._must_stop = _use_control_ops, _stop_blob_required
         self._children: list[Any] = []
         self._net: Net | None = None
         self._is_frozen = False
@@ -55,11 +60,18 @@ class NetBuilder(Scoped):
         super().__exit__(error_type, error, traceback)
         self.freeze()
         if error_type is None:
+            if self._must_stop and self._stop_blob is None:
+                raise BuildError(f"the builder {str(self)!r} needs a stop, such as ops.stop_if")
             self._finish()
 
     def add(self, child: _Child) -> _Child:
         """Append a net, a step or a builder. Later operators go into a net that is added."""
         self._check_open()
+        if self._is_one_net and not _makes_a_net(child):
+            raise BuildError(
+                "a builder with _use_control_ops holds operators, not steps",
+                hint="Use ops.IfNet and ops.WhileNet.",
+            )
         self._children.append(child)
         self._net = child if isinstance(child, Net) else None
         return child
@@ -73,6 +85,8 @@ class NetBuilder(Scoped):
 
     def stop_blob(self) -> BlobReference:
         """The blob that ends this builder's step, which then repeats until it is true."""
+        if self._is_one_net:
+            raise BuildError("a builder with _use_control_ops cannot stop", hint="Use ops.IfNet.")
         if self._stop_blob is None:
             self._check_open()
             # In front, so that what an earlier entry left in the blob is never tested.
@@ -94,7 +108,19 @@ class NetBuilder(Scoped):
     def get(self) -> list[Any]:
         """Its nets, steps and builders in order. Nothing can be added afterwards."""
         self.freeze()
+        if self._is_one_net and [type(child) for child in self._children] != [Net]:
+            whole = Net(str(self))
+            for child in self._children:
+                net = child if isinstance(child, Net) else child.get()[0]
+                whole.AppendNet(net)
+                carry_setup(net, whole)
+            self._children = [whole]
         return self._children
+
+    @property
+    def is_one_net(self) -> bool:
+        """Internal: whether it was made with `_use_control_ops`."""
+        return self._is_one_net
 
     def _finish(self) -> None:
         """Called when the block has ended without an error."""
@@ -131,3 +157,14 @@ class NetBuilder(Scoped):
 
 # The attribute under which a net lists the init and exit blocks that were written beside it.
 BLOCKS = "setup_blocks"
+
+
+def carry_setup(source: Net, target: Net) -> None:
+    """Hand a net's init and exit blocks to the net that takes over its operators."""
+    for key in (*_setup.KEYS, BLOCKS):
+        for each in source.get_attributes(key):
+            target.add_attribute(key, each)
+
+
+def _makes_a_net(child: object) -> bool:
+    return isinstance(child, Net) or (isinstance(child, NetBuilder) and child.is_one_net)

@@ -6,8 +6,7 @@ from opcore.frontend._blob_reference import BlobReference, blob_names
 from opcore.frontend._inner_nets import reads_and_writes, references
 from opcore.frontend._net import Net
 from opcore.frontend._operators import CreateOperator
-from opcore.pipeline import _setup
-from opcore.pipeline._builder import BLOCKS, NetBuilder
+from opcore.pipeline._builder import NetBuilder, carry_setup
 from opcore.pipeline._scoped import BuildError
 from opcore.proto import NetDef, OperatorDef
 
@@ -23,9 +22,7 @@ class _OperatorBlock(NetBuilder):
             if not isinstance(net, Net):
                 raise BuildError("IfNet, Else, WhileNet and Condition hold operators, not steps")
             operators += net.Proto().op
-            for key in (*_setup.KEYS, BLOCKS):
-                for each in net.get_attributes(key):
-                    carrier.add_attribute(key, each)
+            carry_setup(net, carrier)
         return operators
 
     def _isolated(self, also_known: set[str]) -> tuple[NetDef, list[str], list[str]]:

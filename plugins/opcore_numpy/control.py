@@ -1,7 +1,8 @@
-"""Operators that run other nets, and operators that fail on purpose."""
+"""Operators that run other nets, their gradient, and operators that fail on purpose."""
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -36,14 +37,22 @@ class While:
     """Run cond_net, then loop_net if the first input is true, and so on until it is false."""
 
     def __init__(
-        self, ctx: opcore.Context, *, loop_net: NetDef, cond_net: NetDef | None = None
+        self,
+        ctx: opcore.Context,
+        *,
+        loop_net: NetDef,
+        cond_net: NetDef | None = None,
+        start_net: NetDef | None = None,
     ) -> None:
         self._run = ctx.run_net
+        self._start = None if start_net is None else ctx.create_net(start_net)
         self._test = None if cond_net is None else ctx.create_net(cond_net)
         self._body = ctx.create_net(loop_net)
         self._condition = ctx.workspace.blobs[ctx.definition.input[0]]
 
     def __call__(self, condition: object, *others: object) -> None:
+        if self._start:
+            self._run(self._start)
         # Either net's run raises once the outer run is cancelled, even if that net is empty.
         while True:
             if self._test:
@@ -163,6 +172,92 @@ def _bindings(
     if sorted(bindings.values()) != sorted(set(outer)):
         raise opcore.NetError(f"each of {sorted(set(outer))} must be bound exactly once")
     return bindings
+
+
+class _Tape:
+    """What one run of an If, While or Do leaves for its gradient."""
+
+    def __init__(self, start: dict[str, Any]) -> None:
+        self.start = start
+        # For each run of one of its nets: that net's number, and the values by their keys.
+        self.runs: list[tuple[int, dict[str, Any]]] = []
+
+
+@opcore.op("RecordValues", outputs=1, blocks=False, inplace={0: 0}, reaches_workspace=True)
+class RecordValues:
+    """Copy the control inputs to a tape, for ControlGradient. With no input, start a tape."""
+
+    def __init__(
+        self, ctx: opcore.Context, *, keys: Sequence[str] = (), block: int | None = None
+    ) -> None:
+        blobs = map(ctx.workspace.create_blob, ctx.definition.control_input)
+        self._blobs, self._block = dict(zip(keys, blobs, strict=True)), block
+
+    def __call__(self, tape: _Tape | None = None) -> _Tape:
+        values = {key: blob.fetch() for key, blob in self._blobs.items() if not blob.is_empty}
+        if tape is None:
+            return _Tape(values)
+        if self._block is not None:
+            tape.runs.append((self._block, {}))
+        tape.runs[-1][1].update(values)
+        return tape
+
+
+@opcore.op("ControlGradient", outputs=(1, None), inplace=True, scope=lambda definition: {})
+class ControlGradient:
+    """The gradient of If, While or Do: run the gradient of each net on a tape, last first."""
+
+    def __init__(
+        self,
+        ctx: opcore.Context,
+        *,
+        nets: Sequence[NetDef],
+        given: Sequence[str],
+        wanted: Sequence[str],
+    ) -> None:
+        self._given, self._wanted, self._run = given, wanted, ctx.run_net
+        self._blocks = []
+        for net in nets:
+            workspace = opcore.Workspace(ctx.workspace, forward={})
+            inputs = {key: workspace.create_blob(key) for key in net.external_input}
+            compiled = ctx.create_net(net, workspace)
+            outputs = {key: workspace.blobs[key] for key in net.external_output}
+            self._blocks.append((compiled, inputs, outputs))
+
+    def __call__(self, tape: object, *output_gradients: Any) -> tuple[Any, ...]:
+        if not isinstance(tape, _Tape):
+            raise opcore.OperatorError("the first input must be the tape of a forward run")
+        # A blob that is not in here has a gradient of zero.
+        gradients = dict(zip(self._given, output_gradients, strict=True))
+        for number, values in reversed(tape.runs):
+            net, inputs, outputs = self._blocks[number]
+            seeds = {
+                key: gradients.pop(name)
+                for key in inputs
+                if key.startswith("@after/") and (name := key.removeprefix("@after/")) in gradients
+            }
+            if not seeds:
+                continue
+            for key, blob in inputs.items():
+                if key.startswith("@after/"):
+                    blob.value = seeds[key] if key in seeds else _zeros(values.get(key))
+                else:
+                    blob.value = values[key] if key in values else tape.start[key]
+            self._run(net)
+            for key, blob in outputs.items():
+                name, share = key.removeprefix("@before/"), blob.fetch()
+                gradients[name] = (
+                    np.asarray(gradients[name] + share) if name in gradients else share
+                )
+        return tuple(
+            gradients[name] if name in gradients else _zeros(tape.start.get(name))
+            for name in self._wanted
+        )
+
+
+def _zeros(like: Any) -> Any:
+    """A blob that had no value gets a gradient too, which nothing depends on."""
+    return np.zeros((), np.float32) if like is None else np.zeros_like(like)
 
 
 @opcore.op("Fail", blocks=False)

@@ -36,8 +36,12 @@ DOUBLE_A = operator("Scale a -> a", scale=2.0)
         ([branch("Alias w -> a"), "Mul x w -> y", DOUBLE_A], "needs blob 'w', which is overwr"),
         (["Alias w -> a", "Mul x w -> y", branch(DOUBLE_A)], "needs blob 'w', which is overwr"),
         (["Alias x -> a", DOUBLE_A, "Sqr x -> y"], "'x', which is overwritten through an alias"),
-        ([branch("Mul x w -> h"), "Add h w -> y"], "'h', which is overwritten by an inner net"),
-        (["Relu x -> y", branch("Mul y w -> y")], "'y', which is overwritten by an inner net"),
+        (
+            [operator("Twice c -> ", net=net_of("Sqr w -> y"))],
+            "'y', which is overwritten by an inner",
+        ),
+        ([branch("Alias w -> a", DOUBLE_A, "Sqr w -> y")], "overwrites 'w' through an alias"),
+        (["Relu x -> y", branch("Mul y w -> y")], "'y', which is overwritten by .*If"),
     ],
 )
 def test_a_gradient_that_would_be_wrong_is_refused(forward, message):
@@ -53,6 +57,7 @@ def test_a_gradient_that_would_be_wrong_is_refused(forward, message):
         (["Alias w -> a", "Sqr w -> y", "Alias x -> a", DOUBLE_A], 6),
         (["Sqr w -> y", "StopGradient w -> s", branch("Relu s -> t")], 6),
         ([branch("Mul x x -> h"), "StopGradient h -> h", "Mul h w -> y"], 25),
+        ([branch("Mul x w -> h"), "Add h w -> y"], 6),
     ],
 )
 def test_a_gradient_that_they_leave_right_is_given(forward, slope):

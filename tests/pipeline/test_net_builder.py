@@ -119,3 +119,8 @@ def test_misplaced_blocks_are_refused(blocks, inside, message):
     with pytest.raises(opcore.NetError, match=message), NetBuilder(), blocks():
         inside()
     assert not hasattr(ops, "Add")
+
+
+def test_a_builder_that_requires_a_stop_refuses_to_end_without_one():
+    with pytest.raises(AssertionError, match="needs a stop"), NetBuilder(_stop_blob_required=True):
+        ops.Const(1)

@@ -39,12 +39,15 @@ class BackwardPass:
     def __init__(
         self,
         operators: Sequence[OperatorDef],
+        outlines: Sequence[OperatorDef],
         skipped: int,
         apply_rule: ApplyRule,
         locate: Callable[[int], str],
     ) -> None:
+        """`outlines` has what the rule is shown of each operator, which as a rule is itself."""
         self._locate = locate
-        self._operators = operators
+        self._operators = outlines
+        self._as_written = operators
         self._positions = range(len(operators))[skipped:]
         self._uses = uses_through_aliases(operators)
         self._apply_rule = apply_rule
@@ -57,12 +60,13 @@ class BackwardPass:
         self._reads: dict[int, list[_Version]] = {}
         self._read_names: set[str] = set()
         for position in self._positions:
-            reads = [(name, self._last_writer.get(name, -1)) for name in operators[position].input]
+            reads = [(name, self._last_writer.get(name, -1)) for name in outlines[position].input]
             self._reads[position] = reads
             for version in reads:
                 self._first_reader.setdefault(version, position)
             self._read_names.update(self._uses[position].reads)
-            self._last_writer.update(dict.fromkeys(self._uses[position].writes, position))
+            writes = [*self._uses[position].writes, *filter(None, outlines[position].output)]
+            self._last_writer.update(dict.fromkeys(writes, position))
 
     def build(
         self, ys: Mapping[str, GradientName | None]
@@ -169,7 +173,7 @@ class BackwardPass:
             inputs, outputs = [find(name) for name in added.input], added.output[:]
             written = self._tape.append(added, inputs, [_TAG.sub("", name) for name in outputs])
             values.update(zip(outputs, written, strict=True))
-        for name in set(operator.output).intersection(operator.input):
+        for name in set(operator.output).intersection(self._as_written[position].input):
             self._results.pop(name, None)
         shares = []
         for version, named in zip(reads, backward.input_gradients, strict=True):

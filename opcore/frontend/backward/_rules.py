@@ -28,6 +28,10 @@ class Rules:
         self._rule = cache(default_registry().gradient)
         self._signature = cache(_signature)
 
+    def has_rule(self, name: str) -> bool:
+        """Whether that operator of the default domain has a rule of either kind."""
+        return name in self._functions or self._rule(name, domain="") is not None
+
     def apply(self, op: OperatorDef, gradients: Sequence[GradientName | None]) -> Backward:
         backward, registry, domain = Backward(op, gradients), default_registry(), op.domain
         if not domain and (function := self._functions.get(op.type)):
