@@ -12,6 +12,8 @@ from opcore_numpy.kit import Array
 
 # Up to here, float32 holds every integer.
 _EXACT_IN_FLOAT32 = 1 << 24
+# With this factor, halves round away from zero and not to the even step, and nothing else changes.
+AWAY_FROM_ZERO = 1 + 2**-40
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,3 +86,21 @@ def rounded(values: Array, unit: float, target: Target, relu: bool = False) -> Q
     steps += zero_point
     np.clip(steps, zero_point if relu else 0, 255, out=steps)
     return QuantizedTensor(steps.astype(np.uint8), scale, zero_point)
+
+
+def like(x: QuantizedTensor, data: Array, target: Target) -> QuantizedTensor:
+    """Integers that were picked from those of `x`, and so keep its scale and zero point."""
+    asked = target.get("Y_scale", x.scale), target.get("Y_zero_point", x.zero_point)
+    if asked != (x.scale, x.zero_point):
+        raise opcore.OperatorError(
+            f"Y_scale and Y_zero_point must be the input's {x.scale, x.zero_point}, not {asked}"
+        )
+    return QuantizedTensor(data, x.scale, x.zero_point)
+
+
+def images(x: object) -> QuantizedTensor:
+    """`x` itself, if it is a quantized batch of images."""
+    x = quantized(x)
+    if x.data.ndim != 4:
+        raise opcore.OperatorError(f"the input must be N x H x W x C, not {list(x.data.shape)}")
+    return x
