@@ -10,6 +10,7 @@ from opcore._errors import did_you_mean
 from opcore.training._layers import basic as _basic
 from opcore.training._layers import bookkeeping as _bookkeeping
 from opcore.training._layers import control as _control
+from opcore.training._layers import images as _images
 from opcore.training._layers import linear as _linear
 from opcore.training._layers import normalization as _normalization
 from opcore.training._layers.defaults import with_defaults as _with_defaults
@@ -35,6 +36,7 @@ __all__ = [
     "fc",
     "group_conv",
     "has_helper",
+    "image_input",
     "instance_norm",
     "iter",
     "layer_norm",
@@ -74,6 +76,7 @@ accuracy = _with_defaults(_bookkeeping.accuracy)
 add_weight_decay = _with_defaults(_bookkeeping.add_weight_decay)
 db_input = _with_defaults(_bookkeeping.db_input)
 iter = _with_defaults(_bookkeeping.iter)
+image_input = _with_defaults(_images.image_input)
 cond = _with_defaults(_control.cond)
 loop = _with_defaults(_control.loop)
 conv = _with_defaults(_linear.conv)

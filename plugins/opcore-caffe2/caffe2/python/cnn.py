@@ -60,6 +60,7 @@ class CNNModelHelper(ModelHelper):
     Dropout = _method(brew.dropout)
     FC = _method(brew.fc)
     GroupConv = _method(brew.group_conv)
+    ImageInput = _method(brew.image_input)
     InstanceNorm = _method(brew.instance_norm)
     Iter = _method(brew.iter)
     LRN = _method(brew.lrn)
