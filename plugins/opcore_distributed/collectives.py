@@ -11,6 +11,7 @@ import opcore
 from opcore_distributed import _opening
 from opcore_distributed._common import DEFAULT_TIMEOUT_MS, DEVICES, require_network, seconds
 from opcore_distributed._common import OPCORE_REQUIRES as OPCORE_REQUIRES
+from opcore_distributed._local import nccl_allreduce as nccl_allreduce
 from opcore_distributed._meeting import meet
 from opcore_distributed._operator import Arguments, OrderedOperator, WorldOperator
 from opcore_distributed._store import as_store

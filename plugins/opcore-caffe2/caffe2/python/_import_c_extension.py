@@ -1,6 +1,7 @@
 """What programs reach as `workspace.C`: workspace objects, and facts about the installation."""
 
-import dataclasses
+import importlib
+from time import perf_counter
 from typing import Any
 
 import opcore
@@ -18,6 +19,10 @@ def __getattr__(name: str) -> Any:
         from caffe2.python import _db
 
         return getattr(_db, name)
+    if name == "OpSchema":
+        from caffe2.python._op_schema import OpSchema
+
+        return OpSchema
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -37,6 +42,12 @@ class _NamedWorkspaces:
         self.name, self.current = "default", Workspace()
         self.all = {self.name: self.current}
 
+    def net(self, name: Any) -> opcore.CompiledNet:
+        text, nets = name if type(name) is str else net_name(name), self.current.nets
+        if text not in nets:
+            self.current.run(text)  # This raises, with the names that are close.
+        return nets[text]
+
 
 named = _NamedWorkspaces()
 
@@ -47,6 +58,39 @@ def nets() -> list[str]:
 
 def delete_net(name: object) -> None:
     named.current.delete_net(name)
+
+
+def net_name(net: Any) -> str:
+    if isinstance(net, opcore.Net | str):
+        return str(net)
+    if isinstance(net, NetDef | opcore.CompiledNet):
+        return net.name
+    raise opcore.NetError(f"a net is named by a string, a Net or a NetDef, not by {net!r}")
+
+
+def benchmark_net(name: Any, warmup_runs: int, main_runs: int, run_individual: bool) -> list[float]:
+    """Milliseconds per run of a created net, then of each operator (0 unless `run_individual`)."""
+    if warmup_runs < 0 or main_runs < 1:
+        raise opcore.NetError(
+            f"a benchmark cannot have {warmup_runs} warm-up runs and {main_runs} main runs"
+        )
+    net = named.net(name)
+    net.run(warmup_runs)
+    # The whole is timed on its own, since observing each operator slows a run down.
+    started = perf_counter()
+    net.run(main_runs)
+    whole = (perf_counter() - started) * 1e3 / main_runs
+    print(f"net {net.name!r}: {whole:.6g} ms a run, over {main_runs} runs")
+    if not run_individual:
+        return [whole, *(0.0 for chain in net.chains for _ in chain)]
+    profiler = opcore.Profiler(warm_up=0)
+    net.add_observer(profiler)
+    try:
+        net.run(main_runs)
+    finally:
+        net.remove_observer(profiler)
+    print(profiler)
+    return [whole, *(timing.mean for timing in profiler.by_operator())]
 
 
 def local_blobs() -> list[str]:
@@ -67,6 +111,18 @@ def num_cuda_devices() -> int:
     return count
 
 
+def get_cuda_version() -> int:
+    """That of torch, which supplies the GPU kernels, as in 12040 for 12.4; 0 without a GPU."""
+    version = num_cuda_devices() and importlib.import_module("torch").version.cuda
+    major, minor = (version or "0.0").split(".")[:2]
+    return 1000 * int(major) + 10 * int(minor)
+
+
+def get_cudnn_version() -> int:
+    """That of torch; 0 without a GPU."""
+    return num_cuda_devices() and (importlib.import_module("torch").backends.cudnn.version() or 0)
+
+
 class Predictor:
     """A predict net in a workspace of its own, with the weights that the init net makes."""
 
@@ -83,23 +139,3 @@ class Predictor:
                 )
             inputs = dict(zip(self._inputs, inputs, strict=False))
         return list(self._model(inputs).values())
-
-
-@dataclasses.dataclass(frozen=True)
-class OpSchema:
-    """An operator's help, and how many inputs and outputs it takes."""
-
-    doc: str
-    min_input: int
-    max_input: int
-    min_output: int
-    max_output: int
-
-    @staticmethod
-    def get(name: str) -> "OpSchema | None":
-        if not opcore.IsOperator(name):
-            return None
-        kernel = opcore.default_registry().kernel(name)
-        inputs, outputs = kernel.signature.inputs, kernel.signature.outputs
-        limits = inputs.least, inputs.most, outputs.least, outputs.most
-        return OpSchema(kernel.help, *(2**31 - 1 if each is None else each for each in limits))

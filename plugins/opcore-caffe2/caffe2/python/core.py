@@ -30,15 +30,21 @@ from opcore import SetPerOpEnginePref as SetPerOpEnginePref
 from opcore import clone_and_bind_net as clone_and_bind_net
 from opcore import execution_step as execution_step
 from opcore import to_execution_step as to_execution_step
-from opcore.proto import caffe2_pb2
+from opcore.proto import OperatorDef
+from opcore.proto.caffe2_pb2 import PROTO_CPU, PROTO_CUDA, PROTO_HIP
 
 C = _import_c_extension
 _flags: list[str] = []
 
 
-def __getattr__(name: str) -> set[str]:
+def __getattr__(name: str) -> Any:
     if name == "_REGISTERED_OPERATORS":
         return _GetRegisteredOperators()
+    if not name.startswith("_"):
+        from caffe2.python import _device_copies  # Start-up time counts.
+
+        if name in _device_copies.__all__:
+            return getattr(_device_copies, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -78,12 +84,12 @@ def get_net_name(netlike: Any) -> str:
 
 
 def IsGPUDeviceType(device_type: int) -> bool:
-    return device_type in (caffe2_pb2.PROTO_CUDA, caffe2_pb2.PROTO_HIP)
+    return device_type in (PROTO_CUDA, PROTO_HIP)
 
 
 def device_option_equal(
-    opt1: caffe2_pb2.DeviceOption | None,
-    opt2: caffe2_pb2.DeviceOption | None,
+    opt1: opcore.proto.DeviceOption | None,
+    opt2: opcore.proto.DeviceOption | None,
     ignore_node_name: bool = True,
     ignore_random_seed: bool = True,
 ) -> bool:
@@ -92,22 +98,22 @@ def device_option_equal(
         return opt1 is opt2
     return (
         opt1.device_type == opt2.device_type
-        and (opt1.device_type == caffe2_pb2.PROTO_CPU or opt1.device_id == opt2.device_id)
+        and (opt1.device_type == PROTO_CPU or opt1.device_id == opt2.device_id)
         and (ignore_node_name or opt1.node_name == opt2.node_name)
         and (ignore_random_seed or opt1.random_seed == opt2.random_seed)
     )
 
 
 def InferOpBlobDevices(
-    op: caffe2_pb2.OperatorDef,
-) -> tuple[list[caffe2_pb2.DeviceOption], list[caffe2_pb2.DeviceOption]]:
+    op: OperatorDef,
+) -> tuple[list[opcore.proto.DeviceOption], list[opcore.proto.DeviceOption]]:
     from opcore.training import operator_devices  # Start-up time counts.
 
     return operator_devices(op)
 
 
 def InferOpBlobDevicesAsDict(
-    op: caffe2_pb2.OperatorDef,
-) -> tuple[dict[str, caffe2_pb2.DeviceOption], dict[str, caffe2_pb2.DeviceOption]]:
+    op: OperatorDef,
+) -> tuple[dict[str, opcore.proto.DeviceOption], dict[str, opcore.proto.DeviceOption]]:
     inputs, outputs = InferOpBlobDevices(op)
     return dict(zip(op.input, inputs, strict=True)), dict(zip(op.output, outputs, strict=True))

@@ -1,7 +1,9 @@
 """Small conversions and conveniences."""
 
-from collections.abc import Iterable
-from typing import Any
+import functools
+import traceback
+from collections.abc import Callable, Iterable
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,6 @@ from opcore.proto import (
     OperatorDef,
     TensorProto,
     argument_value,
-    caffe2_pb2,
     make_argument,
     make_tensor,
     tensor_value,
@@ -27,12 +28,18 @@ __all__ = [
     "ArgsToDict",
     "BuildUniqueMutexIter",
     "Caffe2TensorToNumpyArray",
+    "DebugMode",
     "EnumClassKeyVals",
     "MakeArgument",
     "NumpyArrayToCaffe2Tensor",
     "OpAlmostEqual",
     "ResetBlobs",
+    "debug",
+    "raiseIfNotEqual",
 ]
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 OPTIMIZER_ITERATION_NAME = "optimizer_iteration"
 ITERATION_MUTEX_NAME = "iteration_mutex"
@@ -79,7 +86,7 @@ def OpAlmostEqual(op_a: OperatorDef, op_b: OperatorDef, ignore_fields: Any = Non
 def ResetBlobs(blobs: Iterable[object]) -> None:
     """Give each blob an empty float32 tensor, which frees what it held."""
     for blob in blobs:
-        workspace.FeedBlob(blob, np.empty(0, np.float32), opcore.DeviceOption(caffe2_pb2.PROTO_CPU))
+        workspace.FeedBlob(blob, np.empty(0, np.float32), opcore.DeviceOption("cpu"))
 
 
 def BuildUniqueMutexIter(
@@ -99,3 +106,32 @@ def EnumClassKeyVals(cls: type) -> dict[str, str]:
     """A class's upper-case attributes that are strings."""
     values = {name: getattr(cls, name) for name in dir(cls) if name.isupper()}
     return {name: value for name, value in values.items() if isinstance(value, str)}
+
+
+def raiseIfNotEqual(a: object, b: object, msg: str) -> None:
+    if a != b:
+        raise opcore.OpcoreError(f"{msg}. {a} != {b}")
+
+
+class DebugMode:
+    @classmethod
+    def run(cls, func: Callable[[], _R]) -> _R:
+        """Call it. If it fails, open the debugger where it did, and then exit with status 1."""
+        try:
+            return func()
+        except Exception as error:
+            import pdb  # Start-up time counts.
+
+            traceback.print_exception(error)
+            pdb.post_mortem(error.__traceback__)
+            raise SystemExit(1) from error
+
+
+def debug(f: Callable[_P, _R]) -> Callable[_P, _R]:
+    """A decorator that runs each call through `DebugMode.run`."""
+
+    @functools.wraps(f)
+    def debugged(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        return DebugMode.run(functools.partial(f, *args, **kwargs))
+
+    return debugged

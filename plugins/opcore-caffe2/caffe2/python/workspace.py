@@ -4,7 +4,6 @@ import contextlib
 import importlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,10 +21,10 @@ from opcore.proto import (
     OperatorDef,
     PlanDef,
     TensorProto,
-    caffe2_pb2,
     from_data_type,
     to_data_type,
 )
+from opcore.proto.caffe2_pb2 import PROTO_CUDA
 
 _M = TypeVar("_M", bound=Message)
 
@@ -33,21 +32,22 @@ C = _import_c_extension
 GetNameScope = opcore.CurrentNameScope
 RegisteredOperators = C.registered_operators
 Nets = C.nets
+BenchmarkNet = C.benchmark_net
+GetNetName = StringifyNetName = C.net_name
+GetCUDAVersion = C.get_cuda_version
+GetCuDNNVersion = C.get_cudnn_version
 NumGpuDevices = NumCudaDevices = C.num_cuda_devices
-GpuDeviceType = caffe2_pb2.PROTO_CUDA
+GpuDeviceType = PROTO_CUDA
 has_hip_support = False
 
 
-def __getattr__(name: str) -> bool:
+def __getattr__(name: str) -> Any:
     # Answered on demand, because counting the GPUs imports their library.
     if name in ("has_gpu_support", "has_cuda_support"):
         return NumGpuDevices() > 0
+    if name in ("FetchInt8Blob", "FetchInt8BlobRealVal", "Int8Tensor"):
+        return getattr(importlib.import_module("caffe2.python._int8"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def GetCuDNNVersion() -> int:
-    """That of torch, which supplies the GPU kernels; 0 without a GPU."""
-    return NumGpuDevices() and (importlib.import_module("torch").backends.cudnn.version() or 0)
 
 
 def CurrentWorkspace() -> str:
@@ -182,7 +182,7 @@ def CreateNet(
 
 
 def RunNet(name: Any, num_iter: int = 1, allow_fail: bool = False) -> bool:
-    return _net(name).run(num_iter, allow_fail=allow_fail)
+    return _named.net(name).run(num_iter, allow_fail=allow_fail)
 
 
 def RunNetOnce(net: Any) -> bool:
@@ -212,31 +212,6 @@ def RunPlan(plan_or_step: Any) -> bool:
 
 def RunPlanInBackground(plan_or_step: Any) -> opcore.RunHandle:
     return _named.current.run_async(_parsed(plan_or_step, PlanDef))
-
-
-def BenchmarkNet(name: Any, warmup_runs: int, main_runs: int, run_individual: bool) -> list[float]:
-    """Milliseconds per run of a created net, then of each operator (0 unless `run_individual`)."""
-    if warmup_runs < 0 or main_runs < 1:
-        raise opcore.NetError(
-            f"a benchmark cannot have {warmup_runs} warm-up runs and {main_runs} main runs"
-        )
-    net = _net(name)
-    net.run(warmup_runs)
-    # The whole is timed on its own, since observing each operator slows a run down.
-    started = perf_counter()
-    net.run(main_runs)
-    whole = (perf_counter() - started) * 1e3 / main_runs
-    print(f"net {net.name!r}: {whole:.6g} ms a run, over {main_runs} runs")
-    if not run_individual:
-        return [whole, *(0.0 for chain in net.chains for _ in chain)]
-    profiler = opcore.Profiler(warm_up=0)
-    net.add_observer(profiler)
-    try:
-        net.run(main_runs)
-    finally:
-        net.remove_observer(profiler)
-    print(profiler)
-    return [whole, *(timing.mean for timing in profiler.by_operator())]
 
 
 def Predictor(init_net: Any, predict_net: Any) -> C.Predictor:
@@ -269,14 +244,6 @@ def StringifyBlobName(name: object) -> str:
     return name.decode() if isinstance(name, bytes) else str(name)
 
 
-def GetNetName(net: Any) -> str:
-    if isinstance(net, opcore.Net | str):
-        return str(net)
-    if isinstance(net, NetDef | opcore.CompiledNet):
-        return net.name
-    raise opcore.NetError(f"a net is named by a string, a Net or a NetDef, not by {net!r}")
-
-
 def StringifyProto(obj: Any) -> bytes:
     """The serialized form of a message, or of a net, step or plan."""
     message = obj.Proto() if hasattr(type(obj), "Proto") else obj
@@ -291,14 +258,6 @@ def _blob(name: object) -> opcore.Blob:
     if blob is None:
         current.fetch_blob(text)  # This raises, with the names that are close.
     return blob or current.blobs[text]
-
-
-def _net(name: Any) -> opcore.CompiledNet:
-    text, current = name if type(name) is str else GetNetName(name), _named.current
-    nets = current.nets
-    if text not in nets:
-        current.run(text)  # This raises, with the names that are close.
-    return nets[text]
 
 
 def _parsed(thing: Any, kind: type[_M]) -> Any:
