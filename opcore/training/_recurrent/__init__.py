@@ -1,0 +1,1 @@
+"""Building recurrent nets: the loop, its cells, and layers made of those."""
