@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 import opcore
 from opcore.proto import NetDef
 from opcore_numpy.recurrent._layout import shared_blobs
@@ -51,8 +53,10 @@ class StepNet:
             on_pause()
 
     def result(self, name: str) -> Any:
-        """A blob's value in host memory, or None if nothing has written it."""
-        blob = self._workspace.blobs[name]
+        """A blob's value in host memory, only to read, or None if nothing has written it."""
+        blob = self._own.get(name) or self._workspace.blobs[name]
+        if isinstance(blob.value, np.ndarray):
+            return blob.value
         return None if blob.is_empty else blob.fetch()
 
     def values(self) -> dict[str, Any]:
