@@ -1,6 +1,7 @@
 """Models with parameters: layers in `brew`, and their updates in `optimizer`."""
 
 from opcore.training import brew, data_parallel, optimizer
+from opcore.training._blob_reuse import free_blobs, share_blobs
 from opcore.training._extraction import ExtractPredictorNet
 from opcore.training._initializers import (
     ExternalInitializer,
@@ -37,8 +38,10 @@ __all__ = [
     "count_iterations",
     "current_arg_scope",
     "data_parallel",
+    "free_blobs",
     "make_initializer",
     "operator_devices",
     "optimizer",
     "parameter_name",
+    "share_blobs",
 ]

@@ -11,7 +11,7 @@ from opcore.graph._uses import all_operators, uses
 from opcore.proto import OperatorDef
 from opcore.registry._gradient import GradientSlice
 from opcore.registry._registry import default_registry
-from opcore.training import _blob_reuse, _shards
+from opcore.training import _blob_reuse, _combined_norms, _shards
 from opcore.training._model_helper import ModelHelper
 from opcore.training._replicas import Replicas
 
@@ -60,7 +60,7 @@ def Parallelize(
             param_update_builder_fun and optimizer_builder_fun
         ),
         "shared_model needs cpu_device": shared_model and not cpu_device,
-        "ideep and combine_spatial_bn are not supported": ideep or combine_spatial_bn,
+        "ideep is not supported": ideep,
     }
     for reason in filter(refusals.get, refusals):
         raise NetError(f"Parallelize cannot build model {model.name!r}: {reason}")
@@ -82,12 +82,17 @@ def Parallelize(
 
     losses: dict[int, list[Any]] = {}
     loss_scale = 1 / (len(devices) * (rendezvous["num_shards"] if rendezvous else 1))
+    starts = []
     for device in devices:
+        starts.append(len(model.net.definition.op))
         with replicas.scope(device):
             input_builder_fun(model)
             made = forward_pass_builder_fun(model, loss_scale)
             losses[device] = [made] if is_name(made) else made
+    vars(model)["_losses_by_gpu"] = losses
     model.Validate()
+    if combines_norms := combine_spatial_bn and len(devices) > 1:
+        _combined_norms.interleave(model.Proto(), starts, replicas)
     if pre_grad_net_transformer_fun:
         pre_grad_net_transformer_fun(model)
     trains = bool(param_update_builder_fun or optimizer_builder_fun)
@@ -95,6 +100,8 @@ def Parallelize(
     if trains:
         _add_gradients(model, replicas, losses)
     gradients = _written(model.Proto().op[forward_length:])
+    if combines_norms:
+        _combined_norms.combine(model.Proto(), replicas)
     if net_transformer_fun:
         net_transformer_fun(model, len(devices), replicas.kind, replicas.device_type)
     intermediates = _written(model.Proto().op)
@@ -126,11 +133,11 @@ def Parallelize(
         _on_each(replicas, post_sync_builder_fun, model)
 
     if optimize_gradient_memory:
-        shared = _blob_reuse.share_names(model.Proto(), set(gradients) - keep)
+        shared = _blob_reuse.share_blobs(model.Proto(), set(gradients) - keep)
         model.grad_map = {x: dx for x, dx in model.grad_map.items() if str(dx) not in shared}
     if dynamic_memory_management and trains:
         keep.update(str(loss) for each in losses.values() for loss in each)
-        _blob_reuse.free_early(model.Proto(), set(intermediates) - keep)
+        _blob_reuse.free_blobs(model.Proto(), set(intermediates) - keep)
 
 
 def _written(operators: Iterable[OperatorDef]) -> list[str]:

@@ -278,7 +278,7 @@ def test_a_blob_is_synchronised_on_request(place):
         ({"devices": [0, 0]}, "each given once"),
         ({"param_update_builder_fun": sgd, "optimizer_builder_fun": sgd}, "not both"),
         ({"shared_model": True, "cpu_device": False}, "shared_model needs cpu_device"),
-        ({"combine_spatial_bn": True}, "not supported"),
+        ({"ideep": True}, "not supported"),
         ({"rendezvous": {"shard_id": 0}}, "lacks num_shards"),
         ({"layers": lambda model, scale: None}, "must return a list of losses"),
     ],

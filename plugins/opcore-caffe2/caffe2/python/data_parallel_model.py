@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from caffe2.python import workspace
+from caffe2.python import memonger, workspace
 from caffe2.python._import_c_extension import named as _named
 from opcore.proto import DeviceOption
 from opcore.training import ModelHelper, data_parallel
@@ -41,6 +41,25 @@ def FinalizeAfterCheckpoint(
     model: ModelHelper, blobs: Iterable[Any] | None = None, cpu_mode: bool = False
 ) -> None:
     data_parallel.FinalizeAfterCheckpoint(_named.current, model, blobs)
+
+
+def OptimizeGradientMemory(
+    model: ModelHelper,
+    input_shapes: object,
+    excluded_blobs: Iterable[Any],
+    recycle_activations: bool,
+) -> None:
+    """`memonger.share_grad_blobs` on each device. Excluded blobs are named without its scope."""
+    excluded, state = list(excluded_blobs), vars(model)
+    for device in model.GetDevices():
+        scope = f"{state['_device_prefix']}_{device}/"
+        kept = [f"{scope}{blob}" for blob in excluded]
+        losses, gradients = state["_losses_by_gpu"][device] or (), model.param_to_grad.values()
+        model.Proto().CopyFrom(
+            memonger.share_grad_blobs(
+                model.net, losses, gradients, scope, kept, recycle_activations
+            )
+        )
 
 
 def _RunComparison(model: ModelHelper, blob_name: Any, device: DeviceOption | None = None) -> bool:
