@@ -1,13 +1,16 @@
-"""Reading a net from a file, whose content alone tells whether it is binary or text."""
+"""Reading a net from a file or bytes, whose content alone tells whether it is binary or text."""
 
 import codecs
+import contextlib
 import os
 import re
+from typing import TypeVar, cast
 
 from google.protobuf import text_format
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.unknown_fields import UnknownFieldSet
 
-from opcore._errors import FileFormatError
+from opcore._errors import FileFormatError, NetError
 from opcore._limits import NET_DEPTH, NET_FILE_BYTES
 from opcore.proto._foreign import HEAD_BYTES, is_caffe_layer, recognise
 from opcore.proto.caffe2_pb2 import NetDef
@@ -19,6 +22,11 @@ _OLD_DEVICE_FIELD = (
 _CONTROL_CHARACTER = r"[\x00-\x08\x0e-\x1f]"
 _UNDECODED = r"[\udc80-\udcff]"
 _TOO_DEEP = f"its nets lie more than {NET_DEPTH} deep within each other"
+_M = TypeVar("_M", bound=Message)
+
+
+class _BadBytes(FileFormatError, NetError):
+    """A NetError too, like any other refusal of what was given as a net."""
 
 
 def read_net(path: str | os.PathLike[str]) -> NetDef:
@@ -42,6 +50,27 @@ def read_net(path: str | os.PathLike[str]) -> NetDef:
         kind, _, hint = recognise(data).partition(". ")
         cause = f"it is {kind}" if kind else error
         raise FileFormatError(f"{shown} is not a Caffe2 net: {cause}", hint=hint) from None
+
+
+def parse_message(kind: type[_M], data: bytes, what: str = "") -> _M:
+    """A message from its bytes. Bad ones are diagnosed as by `read_net`, and called `what`."""
+    message, cause = kind(), "it is cut short, damaged, or in another format"
+    if isinstance(message, NetDef):
+        try:
+            return cast(_M, _parse(data))
+        except ValueError as error:
+            cause = str(error)
+    with contextlib.suppress(DecodeError, UnicodeDecodeError):
+        message.ParseFromString(data)
+        # A file with no operators is a mistake, but a program may well serialize an empty net.
+        if not (len(UnknownFieldSet(message)) or (isinstance(message, NetDef) and message.op)):
+            return message
+        if not isinstance(message, NetDef) and message.ListFields() and not recognise(data):
+            return message  # It has fields of another version.
+    found, _, hint = recognise(data).partition(". ")
+    subject = f"{what} is" if what else "these bytes are"
+    cause = f"it is {found}" if found else cause
+    raise _BadBytes(f"{subject} not a serialized {kind.__name__}: {cause}", hint=hint)
 
 
 def _parse(data: bytes) -> NetDef:

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import json
 import os
 import threading
 from collections.abc import Iterator
@@ -106,6 +107,15 @@ class Library:
             files = file.parent.rglob("*.py") if file.stem == "__init__" else [file]
             return any(each in code for code in map(Path.read_bytes, files) for each in quoted)
         return False
+
+    def why_absent(self, name: str) -> str:
+        """The sentence under which the library's NAME.absent.json lists an operator, if any."""
+        if file := self.source.file:
+            # Few libraries have one, and a damaged one must not hide the error being worded.
+            with contextlib.suppress(OSError, ValueError, TypeError):
+                reasons = dict(json.loads(file.with_suffix(".absent.json").read_bytes()))
+                return next((str(why) for why, names in reasons.items() if name in names), "")
+        return ""
 
     def error(self, wanted: str = "") -> LibraryLoadError:
         """A new exception each time, since raising one adds to it."""

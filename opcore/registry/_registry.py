@@ -292,13 +292,19 @@ class Registry:
     def _likely_meant(self, name: str, domain: str) -> str:
         known = [p.offer for p in self.known_providers("operator") if p.library.state != "disabled"]
         homes = sorted({offer.domain for offer in known if offer.name == name} - {domain})
+        absent = "" if domain else self._why_absent(name)
         if homes:
             places = (f"the domain {home!r}" if home else "the default domain" for home in homes)
-            return f"It exists in {' and in '.join(places)}."
+            subject = f"{absent} Its namesake" if absent else "It"
+            return f"{subject} exists in {' and in '.join(places)}."
         domains = {offer.domain for offer in known}
         if domain and domain not in domains:
             return f"No library has that domain. {did_you_mean(domain, domains)}"
-        return did_you_mean(name, self.names(domain=domain))
+        return absent or did_you_mean(name, self.names(domain=domain))
+
+    def _why_absent(self, name: str) -> str:
+        reasons = (library.why_absent(name) for library in self.loader.libraries())
+        return next(filter(None, reasons), "")
 
     def silent_libraries(self, name: str = "") -> str:
         """Internal: the libraries that might have had what is missing, but could not say so."""

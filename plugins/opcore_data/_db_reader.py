@@ -1,6 +1,7 @@
 """An endless reader of a database of TensorProtos, which reads one batch ahead."""
 
 import contextlib
+import dataclasses
 import itertools
 import os
 import sys
@@ -31,6 +32,14 @@ class _Ready(NamedTuple):
     example: Example
 
 
+@dataclasses.dataclass
+class Use:
+    """The batches that a reader has given, and how many readers before it gave just one each."""
+
+    batches: int = 0
+    restarts: int = 0
+
+
 class DBReader:
     """Reading ahead is done here, not by operators, so timing never decides who gets a record.
 
@@ -49,6 +58,7 @@ class DBReader:
         # Caffe2's readers start from the working folder, not from the workspace's root.
         self.db = Database(source and os.path.abspath(source), db_type, workspace)
         self.source = source
+        self.use = Use()
         self._shards, self._shard = shards, shard
         self._position, self._sought = shard, key
         self._after_fork()
@@ -75,6 +85,7 @@ class DBReader:
                 self._read_one()
             taken = [self._ready.popleft() for _ in range(count)]
             self._position, self._sought = taken[-1].position + self._shards, b""
+            self.use.batches += 1
         finally:
             self._lock.release()
         return [each.example for each in taken]

@@ -4,7 +4,7 @@ import math
 
 import opcore
 from opcore_numpy._rows import only_value
-from opcore_numpy.kit import FLOATS, Array, namespace, require_dtype
+from opcore_numpy.kit import FLOATS, Array, dtype_kind, namespace, require_dtype
 
 
 def learning_rate(lr: Array) -> Array:
@@ -21,6 +21,16 @@ def shaped(what: str, x: Array, shape: tuple[int, ...]) -> Array:
         wanted, found = math.prod(shape), math.prod(x.shape)
         raise opcore.OperatorError(f"{what} must have {wanted} values, not {found}")
     return x if x.shape == shape else x.reshape(shape)
+
+
+def as_state(state: Array, like: Array) -> Array:
+    """Zeros of any numeric dtype become those of `like`. All else is left for the caller to judge.
+
+    Programs start state with `np.zeros(n)` or `np.full(n, 0)`, which Caffe2 reads as float32 zeros.
+    """
+    if state.dtype == like.dtype or dtype_kind(state.dtype) == "O" or bool(state.any()):
+        return state
+    return namespace(like).zeros_like(state, dtype=like.dtype)
 
 
 def adam_step_number(iteration: Array) -> int:

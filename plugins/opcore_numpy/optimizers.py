@@ -12,6 +12,7 @@ from opcore_numpy._update_rules import (
     adadelta_step,
     adam_correction,
     adam_step_number,
+    as_state,
     learning_rate,
     shaped,
 )
@@ -36,6 +37,7 @@ def momentum_sgd(
     grad: Array, moment: Array, lr: Array, *, momentum: float = 0.0, nesterov: bool = False
 ) -> tuple[Array, Array]:
     """The step to subtract and the new moment, which has the learning rate folded in."""
+    moment = as_state(moment, grad)
     (old,) = _like(grad, moment=moment)
     new = grad * learning_rate(lr)
     new += momentum * old
@@ -72,6 +74,7 @@ def adagrad(
     out: Array | None = None,
 ) -> tuple[Array, Array, Array, Array]:
     """An Adagrad step: the parameter, the sum of squares, each value's rate, and the step."""
+    moment = as_state(moment, param)
     squares, grad = _like(param, moment=moment, gradient=grad)
     if weight_decay:
         grad = grad + weight_decay * param
@@ -96,6 +99,7 @@ def adam(
     out: Array | None = None,
 ) -> tuple[Array, Array, Array, Array]:
     """An Adam step: the parameter, both moments, and the step before the learning rate."""
+    moment1, moment2 = as_state(moment1, param), as_state(moment2, param)
     means, squares, grad = _like(param, moment1=moment1, moment2=moment2, gradient=grad)
     means = beta1 * means + (1 - beta1) * grad
     squares = beta2 * squares + (1 - beta2) * grad * grad
@@ -122,6 +126,7 @@ def adadelta(
     out: Array | None = None,
 ) -> tuple[Array, Array, Array]:
     """An Adadelta step: the parameter, and the mean squares of gradients and of steps."""
+    moment, moment_delta = as_state(moment, param), as_state(moment_delta, param)
     squares, deltas, grad = _like(param, moment=moment, moment_delta=moment_delta, gradient=grad)
     direction, squares, deltas = adadelta_step(squares, deltas, grad, epsilon, decay)
     return (
@@ -143,6 +148,7 @@ def rms_prop(
     epsilon: float = 1e-5,
 ) -> tuple[Array, Array, Array]:
     """The RMSProp step, the mean squared gradient, and the new moment, which equals the step."""
+    mean_squares, moment = as_state(mean_squares, grad), as_state(moment, grad)
     squares, old = _like(grad, mean_squares=mean_squares, moment=moment)
     squares = squares + (1 - decay) * (grad * grad - squares)
     step = momentum * old + learning_rate(lr) * grad / namespace(grad).sqrt(squares + epsilon)

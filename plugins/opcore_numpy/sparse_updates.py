@@ -26,6 +26,7 @@ from opcore_numpy._update_rules import (
     adadelta_step,
     adam_correction,
     adam_step_number,
+    as_state,
     learning_rate,
     shaped,
 )
@@ -154,6 +155,7 @@ def sparse_momentum_sgd_update(
 ) -> tuple[Array, Array, Array]:
     """MomentumSGDUpdate on the indexed rows."""
     table, indices, slices = _flatten(param, indices, grad)
+    moment = as_state(moment, param)
     moments = _moment(moment, table)
     scaled = slices * learning_rate(lr)
     result = namespace(grad).empty_like(scaled)
@@ -209,6 +211,7 @@ def sparse_adagrad(
     """Adagrad on the indexed rows. decay must be 1, and counter_halflife has no effect."""
     if decay != 1:
         raise opcore.OperatorError(f"decay must be 1 in a sparse update, not {decay}")
+    moment = as_state(moment, param)
     flat = _flatten(param, indices, grad)
     _adagrad(flat, moment, False, learning_rate(lr), epsilon, weight_decay)
     return param, moment
@@ -232,6 +235,7 @@ def row_wise_sparse_adagrad(
 
     Where both are positive, a row's weight decay is scaled by counter_halflife / its counter.
     """
+    moment = as_state(moment, param)
     flat = _flatten(param, indices, grad)
     if counter_halflife > 0:
         if counter is None:
@@ -271,6 +275,7 @@ def _adam(name: str, row_wise: bool, doc: str) -> opcore.Kernel[..., tuple[Array
         ctx: opcore.Context,
     ) -> tuple[Array, ...]:
         table, indices, slices = _flatten(param, indices, grad)
+        moment1, moment2 = as_state(moment1, param), as_state(moment2, param)
         all_means, all_squares = _moment(moment1, table), _moment(moment2, table, row_wise)
         xp, rate, t = namespace(table), learning_rate(lr), adam_step_number(iteration)
         correction = adam_correction(t, beta1, beta2)
@@ -312,6 +317,7 @@ def sparse_adadelta(
 ) -> tuple[Array, Array, Array]:
     """Adadelta on the indexed rows."""
     table, indices, slices = _flatten(param, indices, grad)
+    moment, moment_delta = as_state(moment, param), as_state(moment_delta, param)
     squares, deltas, rate = _moment(moment, table), _moment(moment_delta, table), learning_rate(lr)
     for rows, (positions,) in _rounds(indices):
         old = take_rows(squares, rows), take_rows(deltas, rows)

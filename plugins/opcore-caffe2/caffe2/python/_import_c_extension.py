@@ -1,12 +1,15 @@
 """What programs reach as `workspace.C`: workspace objects, and facts about the installation."""
 
 import importlib
+import threading
+import warnings
+import weakref
 from time import perf_counter
 from typing import Any
 
 import opcore
 from opcore import Blob as Blob
-from opcore.proto import NetDef
+from opcore.proto import NetDef, parse_message
 
 Net = opcore.CompiledNet
 has_hip_support = False
@@ -34,6 +37,14 @@ class _Current:
 class Workspace(opcore.Workspace):
     current = _Current()
 
+    def create_net(self, net: Any, overwrite: bool = False, **options: Any) -> opcore.CompiledNet:
+        """The net may be serialized."""
+        return super().create_net(_as_net(net, "the net"), overwrite, **options)
+
+
+def _as_net(net: Any, what: str) -> Any:
+    return parse_message(NetDef, net, what) if isinstance(net, bytes) else net
+
 
 class _NamedWorkspaces:
     """The process's workspaces. All threads share the current one."""
@@ -41,6 +52,26 @@ class _NamedWorkspaces:
     def __init__(self) -> None:
         self.name, self.current = "default", Workspace()
         self.all = {self.name: self.current}
+        # The workspace that each thread has switched to, and so believes itself to be in.
+        self.chosen: weakref.WeakKeyDictionary[threading.Thread, str] = weakref.WeakKeyDictionary()
+
+    def choose(self, name: str) -> None:
+        """Note this thread's choice, and warn if it pulls another thread's workspace away."""
+        me = threading.current_thread()
+        # Noted before the others are read, so that of two racing threads one sees the other.
+        self.chosen[me] = name
+        for reference in self.chosen.keyrefs():
+            thread = reference()
+            theirs = self.chosen.get(thread, name) if thread and thread.is_alive() else name
+            if thread and theirs not in (name, "default"):
+                warnings.warn(
+                    f"all threads share one current workspace, so switching to {name!r} also takes "
+                    f"the thread {thread.name!r} out of {theirs!r}, and mixes their blobs. "
+                    "Give each thread a workspace.C.Workspace() of its own, and call its methods.",
+                    opcore.OpcoreWarning,
+                    stacklevel=3,
+                )
+                return
 
     def net(self, name: Any) -> opcore.CompiledNet:
         text, nets = name if type(name) is str else net_name(name), self.current.nets
@@ -126,9 +157,19 @@ def get_cudnn_version() -> int:
 class Predictor:
     """A predict net in a workspace of its own, with the weights that the init net makes."""
 
-    def __init__(self, init_net: NetDef, predict_net: NetDef) -> None:
-        self._inputs = list(predict_net.external_input)
-        self._model = opcore.load(predict_net, init_net, allow_write=None)
+    def __init__(self, init_net: NetDef | bytes, predict_net: NetDef | bytes) -> None:
+        init, net = _as_net(init_net, "the init net"), _as_net(predict_net, "the predict net")
+        if not (net.op or net.external_output):
+            raise opcore.FileFormatError("the predict net is empty: it holds no operators")
+        self._inputs = list(net.external_input)
+        self._model = model = opcore.load(net, init, allow_write=None)
+        sizes = {
+            name: getattr(blob.value, "size", 0)
+            for name in self._inputs
+            if (blob := model.workspace.blobs.get(name)) is not None and not blob.is_empty
+        }
+        # An init net may fill the inputs too, as a rule with one element or none.
+        self._weights = {name for name, size in sizes.items() if size > 1} - set(model.inputs)
 
     def run(self, inputs: Any) -> list[Any]:
         """From a dict of inputs, or a list of the first external inputs, to the outputs."""
@@ -138,4 +179,16 @@ class Predictor:
                     f"{len(inputs)} inputs are given, and the net takes {self._inputs}"
                 )
             inputs = dict(zip(self._inputs, inputs, strict=False))
+            if not self._weights.isdisjoint(inputs):
+                self._warn_of_weights(list(inputs))
         return list(self._model(inputs).values())
+
+    def _warn_of_weights(self, given: list[str]) -> None:
+        if meant := [name for name in self._model.inputs if name not in given]:
+            weight = next(name for name in given if name in self._weights)
+            warnings.warn(
+                f"a list of inputs goes to the net's first external inputs, so it overwrites the "
+                f"weight {weight!r}. If you mean {meant[0]!r}, call run({{{meant[0]!r}: value}}).",
+                opcore.OpcoreWarning,
+                stacklevel=3,
+            )

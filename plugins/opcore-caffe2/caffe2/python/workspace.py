@@ -3,11 +3,12 @@
 import contextlib
 import importlib
 import os
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 
 import opcore
 import opcore.proto
@@ -64,18 +65,21 @@ def SwitchWorkspace(name: str, create_if_missing: bool = False) -> None:
             hint = "Pass create_if_missing=True to make it."
             raise opcore.OpcoreError(f"there is no workspace {name!r}", hint=hint)
         _named.all.setdefault(name, Workspace())
+    _named.choose(name)
     _named.name, _named.current = name, _named.all[name]
 
 
 @contextlib.contextmanager
 def WorkspaceGuard(workspace_name: str) -> Iterator[None]:
     """Work in another workspace, made if need be, for the length of the block."""
-    previous = CurrentWorkspace()
-    SwitchWorkspace(workspace_name, create_if_missing=True)
+    previous, thread = CurrentWorkspace(), threading.current_thread()
+    chosen = _named.chosen.get(thread, "default")
     try:
+        SwitchWorkspace(workspace_name, create_if_missing=True)
         yield
     finally:
-        SwitchWorkspace(previous)
+        _named.chosen[thread] = chosen
+        _named.name, _named.current = previous, _named.all[previous]
 
 
 def ResetWorkspace(root_folder: str | os.PathLike[str] | None = None) -> bool:
@@ -215,7 +219,7 @@ def RunPlanInBackground(plan_or_step: Any) -> opcore.RunHandle:
 
 
 def Predictor(init_net: Any, predict_net: Any) -> C.Predictor:
-    return C.Predictor(*(NetDef.FromString(StringifyProto(n)) for n in (init_net, predict_net)))
+    return C.Predictor(StringifyProto(init_net), StringifyProto(predict_net))
 
 
 def InferShapesAndTypes(
@@ -265,7 +269,4 @@ def _parsed(thing: Any, kind: type[_M]) -> Any:
     if not isinstance(thing, bytes):
         return thing
     opcore.GetImportedOpsLibraries()  # A library's failure is reported before a bad argument.
-    try:
-        return kind.FromString(thing)
-    except DecodeError:
-        raise opcore.NetError(f"these bytes are not a serialized {kind.__name__}") from None
+    return opcore.proto.parse_message(kind, thing)

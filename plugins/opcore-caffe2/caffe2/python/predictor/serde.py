@@ -4,6 +4,8 @@ from typing import TypeVar
 
 from google.protobuf.message import Message
 
+from opcore.proto import parse_message
+
 _M = TypeVar("_M", bound=Message)
 
 
@@ -12,4 +14,4 @@ def serialize_protobuf_struct(protobuf_struct: Message) -> bytes:
 
 
 def deserialize_protobuf_struct(serialized_protobuf: bytes, struct_type: type[_M]) -> _M:
-    return struct_type.FromString(serialized_protobuf)
+    return parse_message(struct_type, serialized_protobuf)
