@@ -93,9 +93,9 @@ def test_a_lacking_optimizer_is_imported_and_then_refused():
 @pytest.mark.parametrize(
     "statement",
     [
-        "import caffe2.python.memonger",
-        "from caffe2.python import memonger",
-        "from caffe2.python.onnx.backend import prepare",
+        "import caffe2.python.regularizer",
+        "from caffe2.python import regularizer",
+        "from caffe2.python.layers.fc import FC",
         "import importlib; importlib.import_module('caffe2.contrib')",
     ],
 )
@@ -114,7 +114,7 @@ def test_the_coverage_table_names_every_module():
 
 
 def test_probing_for_a_lacking_module_finds_none():
-    assert importlib.util.find_spec("caffe2.python.memonger") is None
+    assert importlib.util.find_spec("caffe2.python.regularizer") is None
 
 
 def guarded(body):

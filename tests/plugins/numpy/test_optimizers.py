@@ -97,7 +97,7 @@ def test_the_kernels_take_torch_tensors():
     [
         ("Adagrad", [PARAM, ZEROS, PARAM[0], RATE], 2, "gradient must have 6 values, not 2"),
         ("Adagrad", [PARAM, ZEROS, PARAM, PARAM], 2, "learning rate must be one value"),
-        ("MomentumSGD", [PARAM, np.float32(ZEROS), RATE], 2, "cannot mix"),
+        ("MomentumSGD", [PARAM, np.float32(PARAM), RATE], 2, "cannot mix"),
         ("MomentumSGDUpdate", [PARAM, ZEROS, RATE, PARAM[0]], 3, "must have 2 values"),
         ("Adam", [PARAM, ZEROS, ZEROS, PARAM, RATE, np.array([-1])], 3, "must not be negative"),
     ],
