@@ -9,9 +9,12 @@ from opcore.proto import DeviceOption, NetDef, OperatorDef, caffe2_pb2
 # their copies by these answers, which are not the kernels' traits: those count more inputs, and
 # cannot name one output of several.
 _HOST_INPUTS = {
+    "Adam": [5],
     "CopyCPUToGPU": [0],
     "CopyFromCPUInput": [0],
     "LearningRate": [0],
+    "RowWiseSparseAdam": [6],
+    "SparseAdam": [6],
     "Split": [1],
     "SplitByLengths": [1],
 }

@@ -78,41 +78,47 @@ def InjectCrossDeviceCopies(
         if add := copy_func_between_devices(devices[source], devices[target]):
             add(result, BlobReference(source), BlobReference(target))
 
+    def name_on(device: DeviceOption, name: str) -> str:
+        local = f"{name}_{_memory(device)}"
+        while local in taken:
+            local += "_copy"
+        devices[local] = device
+        return local
+
     def copy_on(device: DeviceOption, name: str) -> str:
         memory, known = _memory(device), copies.setdefault(name, {})
         if memory == _memory(devices.setdefault(name, original.device_option)):
             return name
         if memory not in known:
-            known[memory] = f"{name}_{memory}"
-            while known[memory] in taken:
-                known[memory] += "_copy"
-            devices[known[memory]] = device
+            known[memory] = name_on(device, name)
             add_copy(name, known[memory])
         elif not result.BlobIsDefined(known[memory]):
             result.AddExternalInput(BlobReference(known[memory]))
         return known[memory]
 
     for op in map(copy.deepcopy, original.op):
-        infer = (
-            InferOpDeviceAsBlobDevices if op.type in (placeHolderOps or ()) else operator_devices
-        )
+        is_placeholder = op.type in (placeHolderOps or ())
+        infer = InferOpDeviceAsBlobDevices if is_placeholder else operator_devices
         reads_on, writes_on = infer(_placed(op, original))
         read, written = list(op.input), list(op.output)
         op.input[:] = [name and copy_on(d, name) for name, d in zip(read, reads_on, strict=True)]
         for index, (name, device) in enumerate(zip(written, writes_on, strict=True)):
             if name and _memory(devices.setdefault(name, device)) != _memory(device):
-                if name not in read:
+                if name not in read and not is_placeholder:
                     raise NetError(
                         f"{op.type} writes {name!r} on {_memory(device)}, "
                         f"and that blob lies on {_memory(devices[name])}",
                         hint="Give each device's blob a name of its own.",
                     )
-                op.output[index] = copy_on(device, name)
+                op.output[index] = copies.get(name, {}).get(_memory(device)) or name_on(
+                    device, name
+                )
         result.Proto().op.append(op)
         for name, local in zip(written, op.output, strict=True):
             copies.pop(name, None)
-            if local != name:  # Updated in place, away from its device.
+            if local != name:  # It was updated away from its device.
                 add_copy(local, name)
+                copies[name] = {_memory(devices[local]): local}
     return result, devices
 
 
