@@ -5,12 +5,11 @@ from typing import Any
 from opcore import NetError
 from opcore.training import ModelHelper, brew
 
-# For each width, the channels after each of the five stages.
+# For each width, the channels of the second stage, which the next two stages double.
+_SECOND_STAGE = {"0.5x": 48, "1.0x": 116, "1.5x": 176, "2.0x": 244}
 OUTPUT_CHANNELS = {
-    "0.5x": [24, 48, 96, 192, 1024],
-    "1.0x": [24, 116, 232, 464, 1024],
-    "1.5x": [24, 176, 352, 704, 1024],
-    "2.0x": [24, 244, 488, 976, 2048],
+    width: [24, second, 2 * second, 4 * second, 2048 if width == "2.0x" else 1024]
+    for width, second in _SECOND_STAGE.items()
 }
 
 
