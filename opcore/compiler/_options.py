@@ -112,6 +112,7 @@ _IGNORED_FLAGS = frozenset(
         "plan_executor_exception_timeout",
         "print_blob_sizes_at_exit",
         "report_cpu_memory_usage",
+        "rnn_executor",
         "task_graph_engine",
         "v",
     }

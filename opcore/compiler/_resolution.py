@@ -16,7 +16,7 @@ from opcore.registry._registry import Registry
 # Engines that published files name. They meant faster kernels with the same results.
 _CAFFE2_ENGINES = frozenset(
     {"BLOCK", "CUDNN", "DEPTHWISE_3x3", "EIGEN", "GLOO", "MIOPEN", "MKLDNN", "NNPACK", "SIMD"}
-    | {"TENSORCORE"}
+    | {"QNNPACK", "TENSORCORE"}
 )
 # What decides an operator's kernel: its type, domain, version, engines and device.
 Request: TypeAlias = tuple[str, str, int, str, Device]

@@ -43,6 +43,11 @@ def ExtractPredictorNet(
     cut = NetDef(
         name=f"{net_proto.name}_part", op=kept, external_input=reads, external_output=outputs
     )
+    for operator in all_operators(cut.op):
+        for argument in operator.arg:
+            # Without it, a RecurrentNetwork keeps no step's blobs for a gradient.
+            if argument.name == "backward_step_net" and argument.HasField("n"):
+                argument.n.Clear()
     if device is not None:
         for operator in all_operators(cut.op):
             operator.device_option.CopyFrom(device)

@@ -1,4 +1,4 @@
-"""An endless reader of a database of TensorProtos, which reads one batch ahead."""
+"""An endless reader of a database, which reads one batch ahead."""
 
 import contextlib
 import dataclasses
@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -18,6 +18,7 @@ from opcore.proto import caffe2_pb2, tensor_value
 from opcore.storage import Database
 
 Example = list[NDArray[Any]]
+Decoder = Callable[[Database, bytes, bytes], Example]
 _SECONDS_BETWEEN_CHECKS = 0.05
 _THREAD_NAME = "opcore-prefetch"
 # Less than the Python objects of a record take, besides its values.
@@ -61,6 +62,7 @@ class DBReader:
         self.use = Use()
         self._shards, self._shard = shards, shard
         self._position, self._sought = shard, key
+        self._decode: Decoder = _decoded
         self._after_fork()
         opcore.call_after_fork(self._after_fork)
 
@@ -72,11 +74,19 @@ class DBReader:
         self._ready: deque[_Ready] = deque()
         self._examples: Iterator[_Ready] | None = None
 
-    def take(self, count: int, cancellation: opcore.Cancellation) -> list[Example]:
-        """After an error or a cancellation, no record has been used up."""
+    def take(
+        self, count: int, cancellation: opcore.Cancellation, decode: Decoder | None = None
+    ) -> list[Example]:
+        """After an error or a cancellation, no record has been used up.
+
+        Records are read as TensorProtos, unless there is another way to `decode` them.
+        """
         while not self._lock.acquire(timeout=_SECONDS_BETWEEN_CHECKS):
             cancellation.raise_if_cancelled()
         try:
+            if (decode := decode or _decoded) is not self._decode:
+                self._decode = decode
+                self._rewind()
             if not self._ready:
                 self._read_one()
             _require_room(count, self._ready[0].example)
@@ -107,7 +117,9 @@ class DBReader:
     def _read_one(self) -> None:
         try:
             if self._examples is None:
-                self._examples = _endless(self.db, self._start(), self._shards, self._shard)
+                self._examples = _endless(
+                    self.db, self._start(), self._shards, self._shard, self._decode
+                )
             self._ready.append(next(self._examples))
         except BaseException:
             self._rewind()
@@ -146,11 +158,13 @@ def _require_room(count: int, example: Example) -> None:
         )
 
 
-def _endless(db: Database, start: int, shards: int, shard: int) -> Iterator[_Ready]:
+def _endless(
+    db: Database, start: int, shards: int, shard: int, decode: Decoder
+) -> Iterator[_Ready]:
     while True:
         position = None
         for position, record in itertools.islice(enumerate(db.read()), start, None, shards):
-            yield _Ready(position, _decoded(db, *record))
+            yield _Ready(position, decode(db, *record))
         if position is None and start == shard:
             whose = f" for shard {shard}" if shards > 1 else ""
             raise opcore.FileFormatError(f"{db} has no records{whose}")

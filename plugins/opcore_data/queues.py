@@ -111,7 +111,7 @@ class SafeEnqueueBlobs(_Enqueue):
         return (*(None,) * len(blobs), np.array(not self._put(queue, blobs)))
 
 
-@opcore.op("DequeueBlobs", outputs=(1, None))
+@opcore.op("DequeueBlobs", outputs=(1, None), gradient=opcore.no_gradient)
 def dequeue_blobs(handle: object, *, ctx: opcore.Context, timeout_secs: float = 0.0) -> Row:
     """Wait for a queue's oldest row. Fails if the queue is closed and empty, or on timeout."""
     queue = _queue(handle, ctx.num_outputs)
@@ -125,7 +125,7 @@ def dequeue_blobs(handle: object, *, ctx: opcore.Context, timeout_secs: float = 
     return row
 
 
-@opcore.op("SafeDequeueBlobs", outputs=(2, None))
+@opcore.op("SafeDequeueBlobs", outputs=(2, None), gradient=opcore.no_gradient)
 class SafeDequeueBlobs:
     """Wait for `num_records` rows and join them. The last output is true once none are left."""
 
@@ -140,7 +140,7 @@ class SafeDequeueBlobs:
         return _with_status(row, num_blobs)
 
 
-@opcore.op("WeightedSampleDequeueBlobs", outputs=(2, None))
+@opcore.op("WeightedSampleDequeueBlobs", outputs=(2, None), gradient=opcore.no_gradient)
 class WeightedSampleDequeueBlobs:
     """Like SafeDequeueBlobs, from one of several queues that is picked at random."""
 

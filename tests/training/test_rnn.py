@@ -8,7 +8,7 @@ import pytest
 import opcore
 from harness import NET_TYPES
 from opcore.storage import save_predictor
-from opcore.training import ModelHelper, rnn
+from opcore.training import ExtractPredictorNet, ModelHelper, rnn
 
 STEPS, BATCH, SIZE = 3, 2, 2
 LENGTHS = np.int32([3, 2])
@@ -202,3 +202,23 @@ def test_a_forward_only_layer_refuses_a_gradient():
 def test_a_layer_names_what_is_wrong_with_its_arguments(layer, states, options, message):
     with pytest.raises(opcore.NetError, match=message):
         layer(ModelHelper(), "x", None, states, SIZE, SIZE, **options)
+
+
+def test_an_extracted_predictor_has_no_backward_step():
+    model = ModelHelper()
+    y, *_ = rnn.LSTM(model, "x", "lengths", None, SIZE, SIZE, "lstm")
+    predictor, _ = ExtractPredictorNet(model.net.Proto(), ["x", "lengths"], [y])
+
+    def backward_steps(net):
+        return [a.n.op for op in net.Proto().op for a in op.arg if a.name == "backward_step_net"]
+
+    assert any(backward_steps(model.net))
+    assert not any(backward_steps(predictor))
+
+
+def test_a_layer_that_is_fed_from_a_queue_has_gradients():
+    opcore.GlobalInit(["program", "--caffe2_rnn_executor=1"])
+    model = ModelHelper()
+    y, *_ = rnn.LSTM(model, model.DequeueBlobs("queue", "x"), "lengths", None, SIZE, SIZE, "lstm")
+    gradients = model.AddGradientOperators([add_loss(model, [y])])
+    assert set(model.params) <= gradients.keys()

@@ -1,7 +1,7 @@
 """Reading the two kinds of record that hold an image: TensorProtos, and Caffe's Datum."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,25 +32,16 @@ class Example(NamedTuple):
     """Top, left, height and width."""
 
 
-class _Unparsed(Database):
-    """Gives each key and value as a tensor of two strings, which a DBReader passes on as it is."""
-
-    def read(self) -> Iterator[tuple[bytes, bytes]]:
-        for key, value in super().read():
-            pair = TensorProto(dims=[2], data_type=TensorProto.STRING, string_data=[key, value])
-            yield key, caffe2_pb2.TensorProtos(protos=[pair]).SerializeToString()
+def _unparsed(db: Database, key: bytes, value: bytes) -> list[NDArray[Any]]:
+    return [np.frombuffer(each, np.uint8) for each in (key, value)]
 
 
 def take_records(
     reader: DBReader, count: int, cancellation: opcore.Cancellation
 ) -> list[tuple[bytes, bytes]]:
-    """The next keys and values. From then on, the reader serves only ImageInput."""
-    if not isinstance(db := reader.db, _Unparsed):
-        reader.db = _Unparsed(db.path, db.db_type, db.workspace)
-    taken = reader.take(count, cancellation)
-    if any(len(tensors) != 1 for tensors in taken):
-        raise opcore.OperatorError("it cannot share a reader with TensorProtosDBInput")
-    return [(key, value) for ((key, value),) in taken]
+    """The next keys and values."""
+    taken = reader.take(count, cancellation, _unparsed)
+    return [(key.tobytes(), value.tobytes()) for key, value in taken]
 
 
 def read_datum(record: bytes) -> Example:

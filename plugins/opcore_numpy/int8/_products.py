@@ -85,7 +85,7 @@ def _correlate(patches: Array, weights: Array, group: int) -> Array:
     return sums.swapaxes(0, 1).reshape(shape)
 
 
-def _declare_convolution(relu: bool, engine: str) -> opcore.Kernel[..., Any]:
+def _declare_convolution(relu: bool) -> opcore.Kernel[..., Any]:
     def convolve(
         x: QuantizedTensor,
         w: QuantizedTensor,
@@ -103,13 +103,10 @@ def _declare_convolution(relu: bool, engine: str) -> opcore.Kernel[..., Any]:
         return _finished(sums, x.scale * w.scale, b, given, relu)
 
     doc = "Convolve quantized NHWC images" + ", and raise negative results to 0" * relu + "."
-    return kernel("Int8Conv" + "Relu" * relu, engine=engine, doc=doc)(convolve)
+    return kernel("Int8Conv" + "Relu" * relu, doc=doc)(convolve)
 
 
-# Files name the engine QNNPACK. Once one kernel has it, it draws no warning on any operator.
-CONVOLUTIONS = [
-    _declare_convolution(relu, engine) for relu in (False, True) for engine in ("", "QNNPACK")
-]
+CONVOLUTIONS = [_declare_convolution(relu) for relu in (False, True)]
 
 
 @kernel("Int8ConvTranspose")
