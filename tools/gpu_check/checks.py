@@ -40,6 +40,8 @@ def _kernels(device: str, bound: set[str]) -> Iterator[Check]:
 
 def _check_coverage(device: str, bound: set[str]) -> str:
     wanted = kernel_names("cuda") & kernel_names(device)
+    if "images" not in nets.BUILDERS:
+        wanted.discard("ImageInput")
     hint = "Test each on the CPU and run with --record, or use it in tools/gpu_check/nets.py."
     assert wanted <= bound, f"no case for {', '.join(sorted(wanted - bound))}. {hint}"
     return f"{len(wanted)} kernels"

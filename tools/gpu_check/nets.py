@@ -5,6 +5,7 @@ import socket
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -32,9 +33,21 @@ def _files(net: opcore.Net, device: str) -> None:
     net.TensorProtosDBInput(reader, "batch", batch_size=3)
 
 
+def _images(net: opcore.Net, device: str) -> None:
+    image = TensorProto(dims=[4, 4, 3], data_type=TensorProto.BYTE, byte_data=bytes(range(48)))
+    example = TensorProtos(protos=[image, TensorProto(data_type=TensorProto.INT32, int32_data=[7])])
+    storage.Database("images.minidb").replace([(b"0", example.SerializeToString())])
+    reader = net.CreateDB([], "reader", db="images.minidb", db_type="minidb")
+    net.ImageInput(reader, ["images", "labels"], batch_size=2, scale=4, crop=2, is_test=1)
+
+
 def _copies(net: opcore.Net, device: str) -> None:
     down, up = ("CopyGPUToCPU", "CopyCPUToGPU") if device == "cuda" else ("Copy", "Copy")
     getattr(net, up)(getattr(net, down)(net.Add(["x", "x"], "doubled"), "down"), "up")
+
+
+def _local_sum(net: opcore.Net, device: str) -> None:
+    net.NCCLAllreduce(["x", net.Add(["x", "x"], "doubled")], ["x", "doubled"])
 
 
 def _collectives(engine: str, net: opcore.Net, device: str) -> None:
@@ -74,11 +87,15 @@ def _autograd(net: opcore.Net, device: str) -> None:
 BUILDERS: dict[str, Builder] = {
     "files": _files,
     "copies": _copies,
+    "a sum within a process": _local_sum,
     "autograd": _autograd,
     "collectives": partial(_collectives, ""),
     "collectives on Gloo": partial(_collectives, "GLOO"),
     "collectives on NCCL": partial(_collectives, "NCCL"),
 }
+# A machine with no network may lack Pillow.
+if find_spec("PIL"):
+    BUILDERS["images"] = _images
 
 
 def check_net(build: Builder, dtype: str, device: str) -> None:
