@@ -76,14 +76,15 @@ def _operators(
 ) -> list[dict[str, Any]]:
     described = describe_operators(registry)
     devices = sorted({device for operator in described for device in operator["devices"]})
-    if arguments.device and arguments.device not in (*devices, *registry.names("device")):
+    device = (arguments.device or "").lower()
+    if device and device not in map(str.lower, (*devices, *registry.names("device"))):
         hint = f"The choices are {', '.join(map(repr, devices))}."
         raise OpcoreError(f"there is no device {arguments.device!r}", hint=hint)
     operators = [
         operator
         for operator in described
         if not libraries.isdisjoint(operator["libraries"])
-        and (not arguments.device or arguments.device in operator["devices"])
+        and (not device or device in map(str.lower, operator["devices"]))
     ]
     if not (pattern := arguments.pattern):
         return operators
@@ -98,17 +99,17 @@ def _operators(
 
 def _print_libraries(libraries: list[dict[str, Any]], contested: list[str]) -> None:
     columns = ("name", "distribution", "version", "state", "operators")
-    rows = [
-        [
-            *(library[column] for column in columns),
-            library["reason"] or ", ".join(map(_thing, library["provides"])),
-        ]
-        for library in libraries
-    ]
+    rows = [[*(library[column] for column in columns), _notes(library)] for library in libraries]
     headers = ("Library", "Distribution", "Version", "State", "Operators", "Notes")
     print_table(headers, rows, numeric=["Operators"])
     for conflict in contested:
         print("conflict:", printable(conflict))
+
+
+def _notes(library: dict[str, Any]) -> str:
+    if library["state"] == "failed" and library["file"]:
+        return f"{library['reason']} (found at {library['file']})"
+    return str(library["reason"]) or ", ".join(map(_thing, library["provides"]))
 
 
 def _thing(thing: dict[str, Any]) -> str:

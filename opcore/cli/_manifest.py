@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from opcore._errors import OpcoreError, summarize
+from opcore.cli._shell import printable
 from opcore.registry._library import PROVIDES_NOTHING, Library
 from opcore.registry._registry import Registry
 from opcore.registry._sources import as_request
@@ -26,19 +27,31 @@ def run(arguments: argparse.Namespace) -> int:
     sys.path.insert(0, "")
     registry = Registry()
     libraries = [registry.loader.find(as_request(name)) for name in arguments.libraries]
+    own: list[Library] = []
     if arguments.distribution:
         wanted = _normalized(arguments.distribution)
         installed = registry.libraries()
         own = [each for each in installed if _normalized(each.name_and_version[0]) == wanted]
         if not own:
             raise OpcoreError(f"no installed package {arguments.distribution!r} has a library")
-        libraries += own
-    if not libraries or None in libraries:
+    if not (libraries or own) or None in libraries:
         raise OpcoreError(
             "no library is named", hint="Give a module, or an installed --distribution."
         )
-    stale = [each for each in libraries if each and not _update(registry, each, arguments.check)]
-    return 1 if stale else 0
+    fresh = [_update(registry, each, arguments.check) for each in libraries if each]
+    fresh += [_update_one_of_many(registry, each, arguments.check) for each in own]
+    return 0 if all(fresh) else 1
+
+
+def _update_one_of_many(registry: Registry, library: Library, only_check: bool) -> bool:
+    """A library that cannot load does not stop the others of its distribution."""
+    try:
+        return _update(registry, library, only_check)
+    except OpcoreError as error:
+        missing = library.missing_requirement()
+        report = f"skipped {library}, which {missing}" if missing else f"opcore: {error}"
+        print("\n".join(map(printable, report.splitlines())), file=sys.stderr)
+        return bool(missing)
 
 
 def _update(registry: Registry, library: Library, only_check: bool) -> bool:
@@ -46,7 +59,8 @@ def _update(registry: Registry, library: Library, only_check: bool) -> bool:
     try:
         contents = registry.loader.import_contents(library, use_manifest=False)
     except (Exception, SystemExit) as error:
-        raise OpcoreError(f"{library} failed to load:\n  {summarize(error)}") from error
+        cause = summarize(error) + library.whereabouts
+        raise OpcoreError(f"{library} failed to load:\n  {cause}") from error
     path = library.manifest_file
     if contents is None or path is None:
         raise OpcoreError(f"{library} has no file beside which a manifest could stand")

@@ -38,10 +38,12 @@ def RefreshRegisteredOperators() -> None:
 
 
 def IsOperator(op_type: str) -> bool:
+    """Whether an enabled library provides this operator of the default domain."""
     return default_registry().is_operator(op_type)
 
 
 def IsOperatorWithEngine(op_type: str, engine: str) -> bool:
+    """Whether an enabled library provides this operator with this engine."""
     return default_registry().is_operator(op_type, engine)
 
 
@@ -62,6 +64,7 @@ def SetPerOpEnginePref(per_op_engine_pref: _ByDeviceAndOperator) -> None:
 
 
 def SetEnginePref(per_op_engine_pref: _ByDeviceAndOperator, global_engine_pref: _ByDevice) -> None:
+    """Do both `SetPerOpEnginePref` and `SetGlobalEnginePref`."""
     SetPerOpEnginePref(per_op_engine_pref)
     SetGlobalEnginePref(global_engine_pref)
 

@@ -17,8 +17,9 @@ def describe_library(library: Library) -> dict[str, Any]:
         "distribution": distribution,
         "version": version,
         "state": library.state,
-        "reason": " ".join(library.trouble.split()),
-        "has_manifest": bool(library.manifest_file and library.manifest_file.exists()),
+        "reason": " ".join(library.trouble.removesuffix(library.whereabouts).split()),
+        "file": str(library.source.found_file() or ""),
+        "has_manifest": library.has_manifest_file,
         "operators": len({(o.domain, o.name) for o in offers if o.kind == "operator"}),
         "provides": [
             {"kind": offer.kind, "name": offer.name}

@@ -4,10 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import importlib_metadata
 
+from opcore.registry._files import modules_with
+from opcore.registry._manifest import SUFFIX
 from opcore.registry._sources import Source, Specs, module_source
 
 GROUP = "opcore.libraries"
@@ -20,6 +23,15 @@ class Distribution:
         self.installed = installed
 
     @cached_property
+    def key(self) -> str:
+        """Equal for two copies of one distribution."""
+        try:
+            # Only this attribute takes the name from the folder's, without parsing the metadata.
+            return str(self.installed._normalized_name)  # noqa: SLF001
+        except Exception:
+            return str(id(self))
+
+    @cached_property
     def name_and_version(self) -> tuple[str, str]:
         try:
             return str(self.installed.name), str(self.installed.version)
@@ -28,23 +40,41 @@ class Distribution:
 
 
 @cache
-def scan() -> tuple[tuple[str, Source, Distribution], ...]:
+def scan() -> tuple[tuple[str, Source, Distribution | None], ...]:
     """The name, source and distribution of each announced library."""
-    # An absent entry, such as Python's own zip file, would cost the import of the zip modules.
-    path = [each for each in sys.path if isinstance(each, str) and os.path.exists(each or ".")]
     specs: Specs = {}
-    installed = importlib_metadata.distributions(path=path)
-    return tuple(found for each in installed for found in _announced(each, specs))
+    found = tuple(library for each in _distributions() for library in _announced(each, specs))
+    if any(distribution.key == "opcore" for _, _, distribution in found):
+        return found
+    # A bundle has left the metadata out. Manifests still show which of its modules are libraries.
+    bundled = modules_with(SUFFIX, Path(__file__).parents[2])
+    return (*found, *((module, module_source(module, "", specs), None) for module in bundled))
 
 
-def _announced(installed: Any, specs: Specs) -> Iterator[tuple[str, Source, Distribution]]:
+def lacks_own_metadata() -> bool:
+    return not any(each and each.key == "opcore" for _, _, each in scan())
+
+
+def _distributions() -> Iterator[Distribution]:
+    """As with modules, a copy earlier on `sys.path` hides the later ones."""
+    seen: set[str] = set()
+    for entry in sys.path:
+        # An absent entry, such as Python's own zip file, would cost the import of the zip modules.
+        if isinstance(entry, str) and os.path.exists(entry or "."):
+            here = list(map(Distribution, importlib_metadata.distributions(path=[entry])))
+            yield from (each for each in here if each.key not in seen)
+            seen.update(each.key for each in here)
+
+
+def _announced(
+    distribution: Distribution, specs: Specs
+) -> Iterator[tuple[str, Source, Distribution]]:
     try:
-        text = installed.read_text("entry_points.txt") or ""
+        text = distribution.installed.read_text("entry_points.txt") or ""
     except (OSError, ValueError):
         return
     # Only our section is parsed, a line at a time, so that a mistake elsewhere costs nothing.
     section = text.partition(f"[{GROUP}]")[2].partition("\n[")[0]
-    distribution = Distribution(installed)
     for line in map(str.strip, section.splitlines()):
         if not line or line.startswith(("#", ";")):
             continue

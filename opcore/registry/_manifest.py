@@ -7,6 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from opcore.registry._files import read_file
+
 SUFFIX = ".opcore.json"
 # A manifest with none of these is written in format 1, which the first release reads too.
 _FORMAT_2_FIELDS = ("domain", "version", "stage", "operators", "magic", "classes", "weights_only")
@@ -88,8 +90,10 @@ class Manifest:
 
     @classmethod
     def read(cls, path: Path) -> "Manifest":
+        if (text := read_file(path)) is None:
+            raise FileNotFoundError(f"there is no manifest {path}")
         try:
-            content = json.loads(path.read_bytes())
+            content = json.loads(text)
             if content["format"] not in (1, 2):
                 raise ValueError(f"its format is {content['format']!r}; this opcore reads 1 and 2")
             entries = content["provides"]
@@ -126,5 +130,5 @@ class Manifest:
         )
 
 
-def manifest_path(source_file: Path) -> Path:
-    return source_file.with_name(source_file.name.partition(".")[0] + SUFFIX)
+def manifest_path(source_file: Path, suffix: str = SUFFIX) -> Path:
+    return source_file.with_name(source_file.name.partition(".")[0] + suffix)

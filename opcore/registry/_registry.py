@@ -5,7 +5,6 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from opcore._errors import (
@@ -17,6 +16,7 @@ from opcore._errors import (
     UnknownOperatorError,
     did_you_mean,
 )
+from opcore.registry import _additions, _discovery, _selection
 from opcore.registry._gradient import Gradient
 from opcore.registry._kernel import Kernel
 from opcore.registry._library import Library
@@ -46,6 +46,8 @@ class Registry:
     def __init__(self, *, discover: bool = True) -> None:
         self.loader = Loader(discover, self._report, self.warn_once)
         """Internal: the known libraries, and the loading of them."""
+        self._discovers = discover
+        self._has_checked_selection = not discover
         self._handler: ErrorHandler | None = None
         self._warned: dict[str, object] = {}
         # Engines to try after an operator's own, by device type and operator type ("" for all).
@@ -60,14 +62,19 @@ class Registry:
     def add(self, *declared: Any, name: str = "added") -> None:
         """Register kernels, gradients and hook functions that exist already, as one library.
 
-        They replace what an earlier call with this `name` added under the same keys.
+        They replace what an earlier call with this `name` added under the same keys, in the nets
+        created from now on. If another library provides one of them, and it does not declare
+        `overrides=True`, this raises `ProviderConflictError` and adds none of them.
         """
-        for each in declared:
-            if isinstance(each, FunctionType | type) and not hasattr(each, "opcore_impl"):
-                marks = "@opcore.op, @opcore.gradient or @opcore.hookimpl"
-                raise TypeError(f"{each.__name__!r} cannot be added: it lacks {marks}")
-        members = {getattr(each, "__name__", str(i)): each for i, each in enumerate(declared)}
-        self.loader.register(SimpleNamespace(__name__=name, **members))
+        _additions.add(self.loader, declared, name)
+
+    def remove(self, *added: Any, domain: str = "") -> None:
+        """Take back kernels, gradients and hook functions that `add` registered.
+
+        A string stands for all that was added for that operator of `domain`. Nets that exist keep
+        their kernels. If one was never added, this raises `OpcoreError` and removes none of them.
+        """
+        _additions.remove(self.loader, added, domain)
 
     def load(self, source: LibrarySource) -> None:
         """Import a library now. Raises `LibraryLoadError` itself, without the error handler."""
@@ -78,10 +85,16 @@ class Registry:
             self.loader.load(library, report=False)
             if library.state not in ("loaded", "pending"):
                 raise library.error()
+            for other in self.libraries():
+                # It failed for want of the file or module that has now been found.
+                was_missing = other.state == "failed" and not (other.source.file or other.is_added)
+                if was_missing and other.name in library.other_names:
+                    _additions.forget(self.loader, other)
 
     def refresh(self) -> None:
         """Look for newly installed libraries, and load those that have no manifest."""
         self.loader.rescan()
+        self._check_selection()
 
     def set_error_handler(self, handler: ErrorHandler | str | None) -> ErrorHandler | None:
         """Set what a load error is given to, and return the previous handler."""
@@ -94,12 +107,13 @@ class Registry:
 
     def imported_libraries(self) -> set[str]:
         """The module name, or else the path, of each loaded library that is not the core's own."""
-        self.loader.complete_index()
+        self.complete_index()
         loaded = [each for each in self.loader.libraries() if each.state == "loaded"]
         names = {str(library.source) or library.name for library in loaded}
         return {name for name in names if not name.startswith("opcore.models.")}
 
     def is_operator(self, name: str, engine: str | None = None, *, domain: str = "") -> bool:
+        """Whether an enabled library lists it. This imports no library that has a manifest."""
         for library, offer in self.providers("operator", name, domain):
             wanted = engine is None or engine in (offer.engine, offer.engine or "DEFAULT")
             if wanted and library.state != "disabled":
@@ -108,7 +122,7 @@ class Registry:
 
     def names(self, kind: str = "operator", *, domain: str = "") -> list[str]:
         """The sorted names of the operators, or of another kind of thing such as "gradient"."""
-        self.loader.complete_index()
+        self.complete_index()
         manifests = [each.manifest for each in self.libraries() if each.state != "disabled"]
         return sorted({name for each in manifests if each for name in each.names(kind, domain)})
 
@@ -123,7 +137,10 @@ class Registry:
     ) -> Kernel[..., Any]:
         """The kernel for this device and engine, loading its library. Version 0 is the newest."""
         everywhere = self.kernel_providers(name, domain, version)
-        here = [p for p in everywhere if p.offer.device == device and p.offer.engine == engine]
+        device = device.lower()
+        here = [
+            p for p in everywhere if (p.offer.device.lower(), p.offer.engine) == (device, engine)
+        ]
         if not here:
             raise self.missing_operator(name, device, domain, version)
         kernel: Kernel[..., Any] = self._load_one(here)
@@ -139,6 +156,9 @@ class Registry:
         if providers := self.providers(kind, name):
             return self._load_one(providers)
         known = self.names(kind)
+        for other in known if kind == "device" else ():
+            if other.lower() == name.lower():
+                return self.get(kind, other)
         choices = f"Those provided: {', '.join(map(repr, known))}." if known else ""
         hint = (did_you_mean(name, known) or choices) + self.silent_libraries()
         raise NetError(f"no library provides the {kind} {name!r}", hint=hint.strip())
@@ -159,7 +179,9 @@ class Registry:
 
     def providers(self, kind: str, name: str, domain: str = "") -> list[Provider]:
         """Internal: the libraries that list a thing. Only those without a manifest are loaded."""
-        return list(self.loader.providers(kind, name, domain))
+        providers = list(self.loader.providers(kind, name, domain))
+        self._check_selection()
+        return providers
 
     def kernel_providers(self, name: str, domain: str = "", version: int = 0) -> list[Provider]:
         """Internal: the providers, on any device, of what an operator means in a version.
@@ -168,9 +190,9 @@ class Registry:
         override that names no version stands for them all, and a domain's kernel "*" for any
         operator that has no other.
         """
-        providers = self.loader.providers("operator", name, domain)
+        providers = self.providers("operator", name, domain)
         if domain and not providers:
-            providers = self.loader.providers("operator", "*", domain)
+            providers = self.providers("operator", "*", domain)
         reached = [p for p in providers if not version or p.offer.version <= version]
         # A disabled library must not hide the older version of one that is enabled.
         enabled = [p for p in reached if p.library.state != "disabled"]
@@ -187,11 +209,12 @@ class Registry:
 
     def libraries(self) -> list[Library]:
         """Internal: every known library. This imports none."""
-        return self.loader.libraries()
+        return [each for each in self.loader.libraries() if each.state != "removed"]
 
     def complete_index(self) -> None:
         """Internal: load the libraries that have no manifest, to learn what they provide."""
         self.loader.complete_index()
+        self._check_selection()
 
     def preferred_engines(self, device_type: int, operator: str) -> list[str]:
         """Internal: the engines to try after an operator's own."""
@@ -204,6 +227,15 @@ class Registry:
         """Internal: replace all the preferences of single operators, or all the general ones."""
         kept = {key: v for key, v in self._preferred.items() if bool(key[1]) != per_operator}
         self._preferred = kept | dict(preferences)
+
+    def _check_selection(self) -> None:
+        """Done at the first use of operators, by when a program has registered its libraries."""
+        if not self._has_checked_selection:
+            self._has_checked_selection = True
+            if _selection.is_selecting():
+                names = {name for library in self.libraries() for name in library.names}
+                for message in _selection.unmatched(names):
+                    self.warn_once(message)
 
     def _report(self, error: LibraryLoadError) -> None:
         handler = self._handler or _named_handler(os.environ.get("OPCORE_ON_LOAD_ERROR") or "warn")
@@ -252,13 +284,13 @@ class Registry:
 
     def _true_rivals(self, providers: Sequence[Provider]) -> list[Provider]:
         """Leave out libraries that fail, that only import another's kernel, or were added anew."""
-        rivals: dict[object, Provider] = {}
-        for provider in providers:
+        # While `add` replaces a kernel, another thread sees both the old and the new.
+        newest = {p.library.name if p.library.is_added else p.library: p for p in providers}
+        rivals: dict[int, Provider] = {}
+        for provider in newest.values():
             library = provider.library
             self.loader.load(library)
-            if isinstance(library.source.namespace, SimpleNamespace):
-                rivals[library.name] = provider
-            elif library.contents is not None:
+            if library.contents is not None:
                 rivals.setdefault(id(library.contents.things[provider.offer.key]), provider)
         return list(rivals.values()) or [providers[0]]
 
@@ -269,7 +301,7 @@ class Registry:
         subject = f"operator {qualified(name, domain)}"
         if offers := [p.offer for p in self.kernel_providers(name, domain, version)]:
             places = {o.device + (f" (engine {o.engine})" if o.engine else "") for o in offers}
-            engine = " with this engine" if any(o.device == device for o in offers) else ""
+            engine = " with this engine" if any(o.device.lower() == device for o in offers) else ""
             newest = max(offers, key=lambda offer: offer.version)
             return UnknownOperatorError(
                 f"{newest} has no kernel for {device}{engine}",
@@ -280,7 +312,7 @@ class Registry:
             return UnknownOperatorError(f"{subject} has no version {version}", hint=hint)
         for library in self.loader.libraries():
             # Only loading a library shows that its manifest has fallen behind its code.
-            if library.state == "pending" and library.mentions(name):
+            if library.state == "pending" and library.may_have_gained(name):
                 self.loader.load(library)
         in_script = list(getattr(sys.modules.get("__main__"), "__dict__", {}).values())
         if any(type(k) is Kernel and (k.name, k.domain) == (name, domain) for k in in_script):
@@ -308,20 +340,26 @@ class Registry:
 
     def silent_libraries(self, name: str = "") -> str:
         """Internal: the libraries that might have had what is missing, but could not say so."""
-        return "".join(
-            f"\nIt may be in {library}, which {library.trouble}"
-            for library in self.loader.libraries()
+        notes = [
+            f"It may be in {library}, which {library.trouble}"
+            for library in self.libraries()
             if (library.state in ("failed", "disabled") and library.manifest is None)
             or (library.trouble and library.state != "unavailable" and library.mentions(name))
-        )
+        ]
+        if self._discovers and _discovery.lacks_own_metadata():
+            notes.append(
+                "opcore's entry points were not found, so libraries may be missing. A bundle "
+                "should include the metadata (the dist-info folders) of opcore and its plugins."
+            )
+        return "".join(f"\n{note}" for note in notes)
 
 
 def _named_handler(name: str) -> ErrorHandler:
-    if name not in _HANDLERS:
+    if name.lower() not in _HANDLERS:
         raise OpcoreError(
             f"load errors can be handled by 'warn', 'raise' or 'ignore', not {name!r}"
         )
-    return _HANDLERS[name]
+    return _HANDLERS[name.lower()]
 
 
 _default = Registry()

@@ -6,12 +6,16 @@ import sys
 import zlib
 from collections.abc import Sequence
 from functools import reduce
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, all_suffixes
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
-_FILE_SUFFIXES = (".py", ".so", ".dylib", ".dll", ".pyd")
+from opcore.registry._files import is_file
+from opcore.registry._manifest import SUFFIX
+
+_PYTHON_SUFFIXES = (".py", ".pyc")
+_FILE_SUFFIXES = (*_PYTHON_SUFFIXES, ".so", ".dylib", ".dll", ".pyd")
 # The top-level packages that have been looked up, since one often holds many libraries.
 Specs: TypeAlias = dict[str, ModuleSpec | None]
 LibrarySource: TypeAlias = str | os.PathLike[str] | ModuleType
@@ -39,6 +43,14 @@ class Source(NamedTuple):
     def __str__(self) -> str:
         by_path = not self.module or self.module in _by_path.files
         return str(self.file or "") if by_path else self.module
+
+    def found_file(self) -> Path | None:
+        """Its file or, where the module is missing, that of the nearest package around it."""
+        file, module = self.file, self.module
+        while module and not (file and is_file(file)):
+            module = module.rpartition(".")[0]
+            file = _locate(module)
+        return file
 
     def import_module(self) -> Any:
         """None if its code has not run to the end yet, as in a circle of imports."""
@@ -74,7 +86,9 @@ def as_request(source: LibrarySource) -> Request:
     """Paths are made absolute at once, since the working folder may change before the load."""
     if isinstance(source, ModuleType):
         return source
-    text = os.fspath(source)
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"a library is a name, a path or a module, not a {type(source).__name__}")
+    text = os.fsdecode(source)
     if not text:
         raise ValueError("the name of a library cannot be empty")
     if is_build_label(text) or (isinstance(source, str) and not _looks_like_path(text)):
@@ -87,7 +101,7 @@ def is_build_label(text: str) -> bool:
 
 
 def _looks_like_path(text: str) -> bool:
-    if "/" in text or os.sep in text or text in (".", ".."):
+    if "/" in text or os.sep in text or text in (".", "..") or text.startswith("~"):
         return True
     # A project's folder often bears the name of its entry point, and must not hide it.
     exists = os.path.isfile(text if "." in text else os.path.join(text, "__init__.py"))
@@ -99,11 +113,16 @@ def module_source(module: str, attribute: str = "", specs: Specs | None = None) 
 
 
 def path_source(path: Path) -> Source:
-    file = Path(os.path.realpath(path / "__init__.py" if os.path.isdir(path) else path))
+    # As with an import, compiled code stands in for a source file that was left out of a bundle.
+    wanted = path / "__init__.py" if os.path.isdir(path) or not path.suffix else path
+    candidates = [path, wanted, *([wanted.with_suffix(".pyc")] * (wanted.suffix == ".py"))]
+    file = Path(os.path.realpath(next(filter(os.path.isfile, candidates), wanted)))
     if not os.path.isfile(file):
+        if file.suffix in _PYTHON_SUFFIXES and (bundled := _importable_name(file)):
+            return module_source(bundled)
         reason = "is a folder with no __init__.py" if os.path.isdir(path) else "does not exist"
         return Source(problem=FileNotFoundError(f"{path} {reason}"))
-    if file.suffix != ".py":
+    if file.suffix not in _PYTHON_SUFFIXES:
         return Source(file=file)
     script = getattr(sys.modules.get("__main__"), "__file__", None)
     if script and file == Path(os.path.realpath(script)):
@@ -124,10 +143,14 @@ def _importable_name(file: Path) -> str | None:
     """The name under which a plain import reaches this file, so that it is not run twice."""
     parts = list(file.parent.parts if file.stem == "__init__" else file.with_suffix("").parts)
     first = len(parts) - 1
-    while first > 1 and Path(*parts[:first], "__init__.py").exists():
+    while first > 1 and any(
+        is_file(Path(*parts[:first], f"__init__{s}")) for s in _PYTHON_SUFFIXES
+    ):
         first -= 1
     name = ".".join(parts[first:])
-    return name if _locate(name) == file else None
+    found = _locate(name)
+    is_same = found and found.suffix in _PYTHON_SUFFIXES and found.with_suffix(file.suffix) == file
+    return name if is_same else None
 
 
 def _find_top_level(name: str) -> ModuleSpec | None:
@@ -154,8 +177,19 @@ def _locate(module: str, specs: Specs | None = None) -> Path | None:
         specs[top] = _find_top_level(top) if top else None
     if (spec := specs[top]) is None:
         return None
-    candidates = [spec.origin] if spec.origin and not inner else []
-    for folder in spec.submodule_search_locations or ():
-        stem = os.path.join(folder, *inner)
-        candidates += [os.path.join(stem, "__init__.py"), f"{stem}.py"]
-    return next((Path(os.path.realpath(c)) for c in candidates if os.path.isfile(c)), None)
+    if not inner:
+        return Path(os.path.realpath(spec.origin)) if spec.origin and spec.has_location else None
+    folders = [os.path.join(folder, *inner) for folder in spec.submodule_search_locations or ()]
+    stems = [stem for folder in folders for stem in (os.path.join(folder, "__init__"), folder)]
+    found = next((f"{stem}.py" for stem in stems if os.path.isfile(f"{stem}.py")), None)
+    found = found or _bundled_file(stems)
+    return Path(os.path.realpath(found)) if found else None
+
+
+def _bundled_file(stems: list[str]) -> str | None:
+    """A module that is compiled or archived. A frozen one leaves only its manifest to be seen."""
+    for suffix in (*all_suffixes(), SUFFIX):
+        for stem in stems:
+            if is_file(Path(stem + suffix)):
+                return stem + (".py" if suffix == SUFFIX else suffix)
+    return None

@@ -143,9 +143,9 @@ def test_adding_a_kernel_again_replaces_it(opcore_registry):
     for value in (1, 2):
         opcore_registry.add(opcore.op("Cell")(lambda value=value: value))
         assert run_op("Cell", []) == [value]
-    opcore_registry.add(opcore.op("Cell")(lambda: 3), name="rival")
     with pytest.raises(opcore.ProviderConflictError):
-        run_op("Cell", [])
+        opcore_registry.add(opcore.op("Cell")(lambda: 3), name="rival")
+    assert run_op("Cell", []) == [2]
 
 
 @pytest.mark.parametrize(

@@ -288,7 +288,7 @@ def test_a_conflict_names_both_providers_unless_one_overrides(site):
 @pytest.mark.parametrize(
     ("variable", "value"),
     [
-        ("OPCORE_DISABLE_LIBRARIES", "other, acme"),
+        ("OPCORE_DISABLE_LIBRARIES", "queues, acme"),
         ("OPCORE_DISABLE_LIBRARIES", "acme-*"),
         ("OPCORE_ALLOW_LIBRARIES", "opcore,sound"),
     ],

@@ -4,10 +4,10 @@
 """
 
 import dis
-import importlib
+import importlib.util
 import json
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -22,7 +22,7 @@ _IMPORTED = {
 
 @cache
 def _caffe2() -> dict[str, Any]:
-    names: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+    names: dict[str, Any] = json.loads(files("caffe2").joinpath("_absent.json").read_bytes())
     return names
 
 
@@ -41,7 +41,7 @@ def missing_attribute(
     """The module that Caffe2's `module` imports under this name. Otherwise this raises."""
     if name not in _caffe2()["members"].get(module, ()):
         raise unknown
-    if name in _IMPORTED or Path(__file__).with_name("python").joinpath(f"{name}.py").exists():
+    if name in _IMPORTED or importlib.util.find_spec(f"caffe2.python.{name}"):
         return importlib.import_module(_IMPORTED.get(name, f"caffe2.python.{name}"))
     # `from module import name` would replace an AttributeError by an error of its own.
     is_import = dis.opname[caller.f_code.co_code[caller.f_lasti]] == "IMPORT_FROM"
