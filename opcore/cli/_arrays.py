@@ -19,8 +19,8 @@ _NOT_ARRAYS = (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFi
 def name_and_path(argument: str) -> tuple[str, str]:
     """From FILE or NAME=FILE, where either part may hold an equals sign."""
     splits = [(argument[: m.start()], argument[m.end() :]) for m in re.finditer("=", argument)]
-    readings = [("", argument), *splits]
-    return next((r for r in readings if os.path.exists(r[1])), (splits or readings)[0])
+    readings = [(name, os.path.expanduser(path)) for name, path in [("", argument), *splits]]
+    return next((r for r in readings if os.path.exists(r[1])), readings[bool(splits)])
 
 
 def read_inputs(argument: str, model: opcore.Model) -> dict[str, Any]:

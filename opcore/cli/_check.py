@@ -5,12 +5,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from os import cpu_count
 from pathlib import Path
 
 from opcore._errors import summarize
+from opcore.cli._progress import progress
 from opcore.registry._library import Library
 from opcore.registry._manifest import Manifest
 from opcore.registry._registry import Registry
@@ -21,8 +21,14 @@ _LIMIT_SECONDS = 120
 def load_in_children(registry: Registry, libraries: Sequence[Library]) -> None:
     """A library that loads stays pending here, with the manifest that its child found."""
     pending = [each for each in libraries if each.state == "pending"]
-    with ThreadPoolExecutor(min(cpu_count() or 1, 8)) as pool:
-        list(pool.map(partial(_try, registry), pending))
+    pool = ThreadPoolExecutor(min(cpu_count() or 1, 8))
+    try:
+        with progress("Loading libraries", len(pending)) as advance:
+            for ended in as_completed([pool.submit(_try, registry, each) for each in pending]):
+                ended.result()
+                advance()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _try(registry: Registry, library: Library) -> None:

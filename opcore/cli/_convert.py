@@ -3,11 +3,19 @@
 import argparse
 import re
 from functools import partial
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
 import opcore
-from opcore.cli._shell import add_model_arguments, load_libraries, refuse_to_replace, weights_of
+from opcore.cli._progress import progress
+from opcore.cli._shell import (
+    add_model_arguments,
+    load_libraries,
+    refuse_to_replace,
+    user_path,
+    weights_of,
+)
 
 HELP = "write a net in another format, and check the result against it"
 EXAMPLES = """opcore convert net.pb --init init_net.pb --input-shape 1x3x224x224 -o model.onnx
@@ -26,9 +34,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="of an input; a name in capitals, such as N, is an axis of any size",
     )
     add_each("--input", metavar="[NAME=]FILE", help="real inputs: a .npy file, or a .npz file")
-    add_each("--library", metavar="SOURCE", help="a module or file of more operators and rules")
+    add_each(
+        "--library",
+        type=expanduser,
+        metavar="SOURCE",
+        help="a module or file of more operators and rules",
+    )
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help="its suffix is the format"
+        "-o",
+        "--output",
+        type=user_path,
+        required=True,
+        metavar="FILE",
+        help="its suffix is the format",
     )
 
 
@@ -50,12 +68,16 @@ def run(arguments: argparse.Namespace) -> int:
         shapes[name] = _declared(text)
     inputs: dict[str, Any] = {}
     if arguments.input:
-        with opcore.load(*sources, device="cpu", optimize=False) as model:
+        with (
+            progress("Reading the inputs"),
+            opcore.load(*sources, device="cpu", optimize=False) as model,
+        ):
             for each in arguments.input:
                 inputs |= read_inputs(each, model)
-    difference = opcore.convert(
-        *sources, output=arguments.output, input_shapes=shapes, inputs=inputs
-    )
+    with progress("Converting and checking"):
+        difference = opcore.convert(
+            *sources, output=arguments.output, input_shapes=shapes, inputs=inputs
+        )
     print(f"wrote {arguments.output}; its outputs are within {difference:.1g} of the original's")
     return 0
 

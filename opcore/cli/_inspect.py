@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 import opcore
+from opcore.cli._progress import progress
 from opcore.cli._shell import add_model_arguments, print_table, printable, weights_of
 
 HELP = "show a net's inputs, outputs, parameters, operators and needs, without running it"
@@ -30,9 +31,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from opcore.cli._survey import survey
 
-    facts = survey(arguments.net, weights_of(arguments))
+    with progress("Reading"):
+        facts = survey(arguments.net, weights_of(arguments))
     if arguments.optimized:
-        facts["passes"] = opcore.load(arguments.net, weights_of(arguments)).explain().splitlines()
+        with progress("Optimizing"):
+            model = opcore.load(arguments.net, weights_of(arguments))
+        facts["passes"] = model.explain().splitlines()
     if arguments.json:
         print(json.dumps(facts, indent=2))
         return 0

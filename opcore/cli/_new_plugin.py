@@ -10,6 +10,7 @@ from string import Template
 from types import SimpleNamespace
 
 from opcore._errors import OpcoreError
+from opcore.cli._shell import user_path
 from opcore.registry._contents import collect
 from opcore.registry._manifest import manifest_path
 from opcore.registry._sources import module_source
@@ -20,7 +21,7 @@ EXAMPLES = "opcore new-plugin acme-ops"
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "name", type=Path, metavar="NAME", help="the new folder, and the package's name"
+        "name", type=user_path, metavar="NAME", help="the new folder, and the package's name"
     )
 
 

@@ -3,15 +3,18 @@
 import argparse
 from collections.abc import Mapping
 from functools import partial
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
 import opcore
+from opcore.cli._progress import progress
 from opcore.cli._shell import (
     add_model_arguments,
     load_libraries,
     print_table,
     refuse_to_replace,
+    user_path,
     warn,
     weights_of,
 )
@@ -39,23 +42,41 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--type", metavar="NET_TYPE", help="default: the file's, or else async_scheduling")
     add("--device", metavar="cpu|cuda[:N]", help="move the net there; default: as the file says")
     add("--timeout", type=float, metavar="SECONDS", help="for the init net, and for each run")
-    add("--output", type=Path, metavar="FILE.npz", help="save the outputs")
-    add_each("--allow-write", metavar="DIR", help="a folder in which the net may write files")
-    add_each("--library", metavar="SOURCE", help="a module or file of more operators")
+    add("--output", type=user_path, metavar="FILE.npz", help="save the outputs")
+    add_each(
+        "--allow-write", type=expanduser, metavar="DIR", help="a folder that the net may write in"
+    )
+    add_each(
+        "--library", type=expanduser, metavar="SOURCE", help="a module or file of more operators"
+    )
     add("--no-optimize", action="store_true", help="run the net as written, with nothing folded")
     add(
         "--precision",
+        type=str.lower,
         choices=("float32", "bfloat16"),
         default="float32",
         help="of products and convolutions, where the processor has it",
     )
-    add("--profile", action="store_true", help=f"time {_PROFILED_RUNS} more runs, by operator type")
-    add("--trace", type=Path, metavar="FILE.json", help="save a trace of the runs, for Perfetto")
+    add("--check-finite", action="store_true", help="stop at the first NaN or infinity")
+    add(
+        "--profile",
+        action="store_true",
+        help=f"time more runs, by operator type: {_PROFILED_RUNS}, or as --profile-runs says",
+    )
+    add("--profile-runs", type=int, metavar="N", help="profile so many runs")
+    add(
+        "--trace",
+        type=user_path,
+        metavar="FILE.json",
+        help="save a trace of the runs, for Perfetto",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from opcore.cli._arrays import save_arrays
 
+    if arguments.profile_runs is not None and arguments.profile_runs < 1:
+        raise opcore.OpcoreError(f"--profile-runs must be at least 1, not {arguments.profile_runs}")
     _check_targets(arguments)
     load_libraries(arguments.library)
     tracer = opcore.Tracer() if arguments.trace else None
@@ -63,26 +84,26 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = _inputs(arguments, model)
     try:
         try:
-            outputs = model(inputs)
-        except opcore.OperatorError:
+            outputs = _call(model, inputs)
+        except opcore.OperatorError as error:
             # Where a net declares no types, only a refusal shows that it needs float32.
             untyped = [name for name in inputs if name not in model.input_types]
             wide = [name for name in untyped if inputs[name].dtype.str[1:] == "f8"]
-            if not wide:
+            if not wide or isinstance(error, FloatingPointError):
                 raise
             warn(f"converting {', '.join(map(repr, wide))} from float64 to float32 for the net")
             inputs |= {name: inputs[name].astype("float32") for name in wide}
             # The failed run may have changed the net's state.
             model = _load(arguments, tracer)
-            outputs = model(inputs)
+            outputs = _call(model, inputs)
         for name, filler in model.prefilled.items():
             warn(f"{name!r} was not given, so it is the init net's {filler}")
         if arguments.output:
             save_arrays(arguments.output, outputs)
         headers = ("Output", "Type", "Shape", "Min", "Max", "Values")
         print_table(headers, [_row(*output) for output in outputs.items()], ("Min", "Max"))
-        if arguments.profile:
-            _profile(model, inputs)
+        if arguments.profile or arguments.profile_runs:
+            _profile(model, inputs, arguments.profile_runs or _PROFILED_RUNS)
     finally:
         if tracer:
             tracer.save(arguments.trace)
@@ -107,19 +128,27 @@ def _check_targets(arguments: argparse.Namespace) -> None:
 
 def _load(arguments: argparse.Namespace, tracer: "opcore.Tracer | None") -> "opcore.Model":
     options: dict[str, Any] = {"type": arguments.type} if arguments.type else {}
-    model = opcore.load(
-        arguments.net,
-        weights_of(arguments),
-        device=arguments.device,
-        timeout=arguments.timeout,
-        allow_write=arguments.allow_write,
-        optimize=not arguments.no_optimize,
-        precision=arguments.precision,
-        **options,
-    )
+    if arguments.check_finite:
+        options["check_finite"] = True
+    with progress("Loading"):
+        model = opcore.load(
+            arguments.net,
+            weights_of(arguments),
+            device=arguments.device,
+            timeout=arguments.timeout,
+            allow_write=arguments.allow_write,
+            optimize=not arguments.no_optimize,
+            precision=arguments.precision,
+            **options,
+        )
     if tracer:
         model.net.add_observer(tracer)
     return model
+
+
+def _call(model: "opcore.Model", inputs: Mapping[str, Any]) -> dict[str, Any]:
+    with progress("Running"):
+        return model(inputs)
 
 
 def _inputs(arguments: argparse.Namespace, model: "opcore.Model") -> dict[str, Any]:
@@ -161,23 +190,18 @@ def _number(value: Any) -> str:
     )
 
 
-def _profile(model: "opcore.Model", inputs: Mapping[str, Any]) -> None:
+def _profile(model: "opcore.Model", inputs: Mapping[str, Any], runs: int) -> None:
     model.net.add_observer(profiler := opcore.Profiler(warm_up=0))
-    for _ in range(_PROFILED_RUNS):
-        model(inputs)
+    with progress("Profiling", runs) as advance:
+        for _ in range(runs):
+            model(inputs)
+            advance()
     busy = sum(timing.mean for timing in profiler.by_type())
-    rows = [
-        (
-            each.name,
-            each.operators,
-            f"{each.mean:.3f}",
-            f"{each.stddev:.3f}",
-            f"{each.mean / busy:.1%}",
-        )
-        for each in profiler.by_type()
-    ]
-    total = profiler.total
-    rows.append(("whole run", total.operators, f"{total.mean:.3f}", f"{total.stddev:.3f}", ""))
-    headers = ("Operator", "Count", "ms per run", "Deviation", "Share")
+    shares = [(each.name, each, f"{each.mean / busy:.1%}") for each in profiler.by_type()]
+    rows = []
+    for name, timing, share in [*shares, ("whole run", profiler.total, "")]:
+        times = [timing.mean, timing.stddev, *map(timing.percentile, (50, 90, 99))]
+        rows.append((name, timing.operators, *(f"{each:.3f}" for each in times), share))
+    headers = ("Operator", "Count", "ms per run", "Deviation", "p50", "p90", "p99", "Share")
     print()
     print_table(headers, rows, headers[1:])

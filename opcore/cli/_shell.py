@@ -7,6 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import opcore
@@ -26,8 +27,13 @@ def make_parser(program: str, description: str, examples: str) -> argparse.Argum
     return parser
 
 
+def user_path(text: str) -> Path:
+    """A shell leaves `~` alone in `--output=~/file`, and inside quotes."""
+    return Path(os.path.expanduser(text))
+
+
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add = partial(parser.add_argument, type=os.path.expanduser)
     add("net", metavar="NET", help="a model or a net in any format, or its folder")
     add(
         "weights",

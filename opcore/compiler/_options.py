@@ -1,8 +1,11 @@
 """Executor options, the net types that are rows of them, and the flags that set their defaults."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from opcore._errors import NetError, OpcoreError, did_you_mean
 from opcore._limits import THREADS
@@ -42,10 +45,12 @@ class ExecutorOptions:
     dump_every_nth_batch: int = 10_000
     trace_every_n_ms: int = 120_000
     trace_for_n_ms: int = 1000
+    check_finite: bool = False
 
 
 _DEFAULTS = dataclasses.asdict(ExecutorOptions())
 _POSITIVE = ("streams_per_device", "max_devices", "max_numa_nodes", "trace_every_n_ms")
+_TRACING_MODES = ("EVERY_K_ITERATIONS", "GLOBAL_TIMESLICE")
 _IN_ORDER = {"in_order": True, "finish_chain": True}
 _DAG = {
     "streams_per_device": 1,
@@ -124,7 +129,9 @@ _flags: dict[str, Any] = {}
 def GlobalInit(args: Sequence[str]) -> None:
     """Set the defaults of nets created later, from a command line: ["prog", "--caffe2_x=1"]."""
     parsed: dict[str, Any] = {}
-    words = list(args)
+    words = list(args) if isinstance(args, Iterable) and not isinstance(args, str) else None
+    if words is None or not all(isinstance(word, str) for word in words):
+        raise OpcoreError(f"GlobalInit takes a list of strings, not {args!r:.200}")
     while words:
         word = words.pop(0)
         if not word.startswith("--"):
@@ -151,8 +158,9 @@ def resolve_options(
 ) -> tuple[str, ExecutorOptions]:
     """A net's type and options. Flags yield to the type, it to the net, and that to keywords."""
     overrides = dict(keywords)
-    net_type = overrides.pop("type", None) or net.type or "simple"
-    pairs = _flags.get("override_executor", ())
+    asked = _converted(overrides.pop("type", None) or net.type or "simple", "", "the net type")
+    net_type = _known_spelling(asked, registry)
+    pairs = [_known_spelling(each, registry) for each in _flags.get("override_executor", ())]
     net_type = dict(zip(pairs[::2], pairs[1::2], strict=True)).get(net_type, net_type)
     values = {name: value for name, value in _flags.items() if name in _DEFAULTS}
     for name, value in _row(net_type, registry).items():
@@ -172,13 +180,21 @@ def resolve_options(
     return net_type, ExecutorOptions(**values)
 
 
+def _known_spelling(net_type: str, registry: Registry) -> str:
+    """Letter case matters only between types whose names differ in nothing else."""
+    if net_type in NET_TYPES or registry.providers("net type", net_type):
+        return net_type
+    known = [*NET_TYPES, *registry.names("net type")]
+    return next((each for each in known if each.lower() == net_type.lower()), net_type)
+
+
 def _row(net_type: str, registry: Registry) -> Mapping[str, Any]:
     if net_type in NET_TYPES:
         return NET_TYPES[net_type]
     if not registry.providers("net type", net_type):
         known = [*NET_TYPES, *registry.names("net type")]
         hint = did_you_mean(net_type, known) or f"The types are {', '.join(known)}."
-        raise NetError(f"no net type {net_type!r}", hint=hint + registry.silent_libraries())
+        raise NetError(f"no net type {net_type!r:.200}", hint=hint + registry.silent_libraries())
     row: Mapping[str, Any] = registry.get("net type", net_type)
     return row
 
@@ -189,14 +205,16 @@ class _FlagText(str):
 
 def _checked(name: str, value: Any, subject: str) -> Any:
     if name not in _DEFAULTS:
-        raise NetError(f"there is no {subject}", hint=did_you_mean(name, _DEFAULTS))
+        raise NetError(f"there is no {subject:.200}", hint=did_you_mean(name, _DEFAULTS))
     value = _converted(value, _DEFAULTS[name], subject)
     if name in _POSITIVE and value < 1:
         raise NetError(f"{subject} must be at least 1, not {value}")
     if name in ("num_workers", "streams_per_device") and value > THREADS:
         raise NetError(f"{subject} must be at most {THREADS}, not {value}")
-    if name == "tracing_mode" and value not in ("EVERY_K_ITERATIONS", "GLOBAL_TIMESLICE"):
-        raise NetError(f"{subject} must be EVERY_K_ITERATIONS or GLOBAL_TIMESLICE, not {value!r}")
+    if name == "tracing_mode":
+        if value.upper() not in _TRACING_MODES:
+            raise NetError(f"{subject} must be {' or '.join(_TRACING_MODES)}, not {value!r:.200}")
+        return value.upper()
     return value
 
 
@@ -209,9 +227,15 @@ def _converted(value: Any, default: Any, subject: str) -> Any:
         return tuple(filter(None, value.split(",")))
     if isinstance(default, tuple) and isinstance(value, list | tuple):
         return tuple(_converted(each, "", subject) for each in value)
-    if isinstance(default, int) and hasattr(value, "__index__"):
+    if isinstance(default, int) and _is_whole_number(value):
         return type(default)(value)
-    if isinstance(default, str) and (isinstance(value, str) or hasattr(value, "__fspath__")):
-        return str(value)
+    if isinstance(default, str) and isinstance(value, str | os.PathLike):
+        return str(os.fsdecode(value))
     expected = {bool: "true or false (1 or 0)", int: "an integer", str: "a string"}
-    raise NetError(f"{subject} must be {expected.get(type(default), 'names')}, not {value!r}")
+    raise NetError(f"{subject} must be {expected.get(type(default), 'names')}, not {value!r:.200}")
+
+
+def _is_whole_number(value: Any) -> bool:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.ndim == 0 and value.dtype.kind in "biu"
+    return hasattr(value, "__index__")

@@ -1,14 +1,19 @@
 """A blob's full name, as the code that builds a net passes it around."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from opcore._errors import NetError
 from opcore.frontend._scopes import current
 from opcore.registry._registry import default_registry
 
+if TYPE_CHECKING:
+    from opcore.frontend._operator_stubs import OperatorMethods
+else:
+    OperatorMethods = object
 
-class BlobReference:
+
+class BlobReference(OperatorMethods):
     """Equal to its name. Unlike a string, it takes no prefix from a name scope.
 
     `blob.SomeOp(more_inputs, outputs, **arguments)` adds an operator to the net that it came from,
@@ -45,7 +50,8 @@ class BlobReference:
     def _affix(self, text: object) -> str:
         if not isinstance(text, str):
             raise NetError(
-                f"only a string can be added to the name {self._name!r}, and {text!r} is not one",
+                f"only a string can be added to the name {self._name!r:.200}, "
+                f"and {text!r:.200} is not one",
                 hint="To add values, use the Add operator.",
             )
         return text
@@ -64,6 +70,7 @@ class BlobReference:
             others = [inputs] if is_name(inputs) else inputs or ()
             return add([self, *others], *args, **kwargs)
 
+        add_with_self.__name__, add_with_self.__doc__ = name, add.__doc__
         return add_with_self
 
     def __dir__(self) -> list[str]:
@@ -74,9 +81,11 @@ class BlobReference:
         return self._from_net
 
     def GetNameScope(self) -> str:
+        """The name up to and including its last slash."""
         return self._name.removesuffix(self.GetUnscopedName())
 
     def GetUnscopedName(self) -> str:
+        """The name after its last slash."""
         return self._name.rpartition("/")[2]
 
 
@@ -90,7 +99,7 @@ def is_name(thing: object) -> bool:
 def full_name(blob: object) -> str:
     """A blob's name as it is given, whatever the name scope."""
     if not isinstance(blob, _NAME_TYPES):
-        raise NetError(f"a blob is named by a string or a BlobReference, not by {blob!r}")
+        raise NetError(f"a blob is named by a string or a BlobReference, not by {blob!r:.200}")
     return blob.decode() if isinstance(blob, bytes) else str(blob)
 
 
@@ -100,6 +109,7 @@ def ScopedName(name: object) -> str:
 
 
 def ScopedBlobReference(name: object, net: Any = None) -> BlobReference:
+    """A reference to `name` under the current name scope."""
     return BlobReference(ScopedName(name), net)
 
 
@@ -113,7 +123,7 @@ def blob_names(blobs: Any) -> list[str]:
         if is_name(blobs):
             blobs = [blobs]
         elif not isinstance(blobs, Iterable):
-            raise NetError(f"blobs are named by strings or BlobReferences, not by {blobs!r}")
+            raise NetError(f"blobs are named by strings or BlobReferences, not by {blobs!r:.200}")
     names = []
     for blob in blobs:
         if type(blob) is str:

@@ -28,10 +28,14 @@ def draw(net: Any, path: str | os.PathLike[str]) -> None:
     definition = net.Proto() if hasattr(net, "Proto") else net
     if not isinstance(definition, NetDef):
         raise NetError(f"a net is a Net or a NetDef, not {type(net).__name__}")
-    Path(path).write_bytes(render(_picture(definition) + "\n", Path(path).suffix[1:].lower()))
+    if not isinstance(path, str | os.PathLike):
+        raise NetError(f"a picture is written to a path, not to {type(path).__name__}")
+    file = Path(os.path.expanduser(path))
+    file.write_bytes(render(picture(definition) + "\n", file.suffix[1:].lower()))
 
 
-def _picture(net: NetDef) -> str:
+def picture(net: NetDef) -> str:
+    """The net in Graphviz's language."""
     reads, writes, parents, places, chains = outline(net)
     # With each operator's node go those of the net's inputs that it is the first to read.
     nodes = [[_operator_node(index, operator)] for index, operator in enumerate(net.op)]

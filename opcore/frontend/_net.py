@@ -3,13 +3,15 @@
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from types import MethodType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from opcore._errors import NetError, UnknownOperatorError
 from opcore.frontend._blob_reference import BlobReference, blob_names, full_name
 from opcore.frontend._gradients import differentiate
+from opcore.frontend._operator_methods import NoSuchOperator, UnlistedOperator, operator_method
 from opcore.frontend._operators import OperatorType, other_fields, split_type
 from opcore.frontend._python import PythonSource, python_arguments
 from opcore.frontend._scopes import current
@@ -19,12 +21,13 @@ from opcore.proto import DeviceOption, NetDef, OperatorDef, TensorProto, caffe2_
 from opcore.registry._gradient import GradientSlice
 from opcore.registry._registry import default_registry
 
+if TYPE_CHECKING:
+    from opcore.frontend._operator_stubs import OperatorMethods
+else:
+    OperatorMethods = object
 
-class _NoSuchOperator(UnknownOperatorError, AttributeError):
-    """An AttributeError too, so that `hasattr(net, name)` works."""
 
-
-class Net(NetCopies):
+class Net(NetCopies, OperatorMethods):
     """`net.SomeOp(inputs, outputs, **arguments)` appends an operator and returns its outputs.
 
     A definition is copied, unless `inplace` is set.
@@ -34,7 +37,9 @@ class Net(NetCopies):
         if isinstance(name_or_proto, str):
             definition = NetDef(name="/".join(filter(None, (current.net_prefix, name_or_proto))))
         elif not isinstance(name_or_proto, NetDef):
-            raise NetError(f"a Net is made from a name or a NetDef, not from {name_or_proto!r}")
+            raise NetError(
+                f"a Net is made from a name or a NetDef, not from {name_or_proto!r:.200}"
+            )
         elif inplace:
             definition = name_or_proto
         else:
@@ -46,13 +51,27 @@ class Net(NetCopies):
         if name[:1] == "_":
             raise AttributeError(name)
         registry = default_registry()
-        if not registry.is_operator(name):
+        providers = registry.providers("operator", name)
+        if not providers:
+            raise UnlistedOperator(name, registry, self._next_place())
+        offers = [offer for library, offer in providers if library.state != "disabled"]
+        if not offers:
             try:
                 registry.kernel(name)
             except UnknownOperatorError as error:
                 where = self._next_place()
-                raise _NoSuchOperator(error.args[0], hint=error.hint, where=where) from None
-        return partial(self._add, name)
+                raise NoSuchOperator(error.args[0], hint=error.hint, where=where) from None
+        return MethodType(operator_method(Net._add, tuple(offers)), self)
+
+    def __repr__(self) -> str:
+        from opcore.frontend._display import summary
+
+        return summary(self._net)
+
+    def _repr_html_(self) -> str:
+        from opcore.frontend._display import as_html
+
+        return as_html(self._net)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *default_registry().names()]
@@ -93,7 +112,17 @@ class Net(NetCopies):
         reads, writes = blob_names(inputs), blob_names(outputs)
         defined, add = self._defined_names(), self._net.op.add
         if arguments or current.device is not None:
-            add(type=operator_type, input=reads, output=writes, **other_fields(**arguments))
+            count = len(self._net.op)
+            try:
+                add(type=operator_type, input=reads, output=writes, **other_fields(**arguments))
+            except (TypeError, ValueError) as error:
+                del self._net.op[count:]  # Protobuf leaves a half-filled operator behind.
+                raise NetError(
+                    f"a field of {operator_type} cannot take its value: {str(error)[:200]}",
+                    hint="name, engine and debug_info are strings, random_seed is an integer, "
+                    "device_option is a DeviceOption, and arg is a list of Arguments.",
+                    where=self._next_place(),
+                ) from None
         else:
             add(type=operator_type, input=reads, output=writes, name="")
         self._indexed += 1

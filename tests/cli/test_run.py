@@ -158,3 +158,33 @@ def test_an_unnamed_input_for_a_net_without_its_weights_says_so(capsys, tmp_path
     (tmp_path / "fc").write_text(str(net_of("FC x w b -> y")))
     assert main(["run", "fc", "--random-input", "1x3"]) == 1
     assert "give its init net too" in capsys.readouterr().err
+
+
+def test_a_run_can_stop_at_the_first_nan(capsys):
+    np.save("bad.npy", np.float32([1, np.nan]))
+    command = ["run", "net", "init", "--input", "x=bad.npy", "--no-optimize"]
+    assert main([*command, "--check-finite"]) == 1
+    assert "holds NaN at [1]" in capsys.readouterr().err
+    assert main(command) == 0
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    files = ["~/net", "--init=~/init", "--input=x=~/x.npy", "--output=~/o.npz", "--trace=~/t.json"]
+    assert main(["run", *files, "--type", "Simple"]) == 0
+    assert main(["draw", "~/net", "--output=~/net.dot"]) == 0
+    assert all((tmp_path / name).exists() for name in ("o.npz", "t.json", "net.dot"))
+
+
+@pytest.mark.parametrize("terminals", [(), ("stderr",), ("stdout",), ("stdout", "stderr")])
+def test_progress_is_shown_only_on_a_terminal(capsys, monkeypatch, terminals):
+    monkeypatch.setenv("TERM", "xterm")
+    for stream in terminals:
+        monkeypatch.setattr(f"sys.{stream}.isatty", lambda: True)
+    assert main(["run", "net", "init", "--input", "x=x.npy", "--profile-runs", "7"]) == 0
+    out, err = capsys.readouterr()
+    assert "p99" in out
+    if len(terminals) == 2:
+        assert all(part in err for part in ("Loading", "Running", "Profiling", "7/7"))
+    else:
+        assert err == ""

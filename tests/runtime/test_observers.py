@@ -1,6 +1,7 @@
 import json
 import logging
 
+import numpy as np
 import pytest
 
 import opcore
@@ -151,3 +152,48 @@ def test_a_failing_observer_hides_neither_the_kernels_error_nor_the_other_observ
     with pytest.raises(expected):
         net.run()
     assert diary.lines == ["demo", "+0", "-0", expected.__name__]
+
+
+def test_percentiles_are_within_one_percent_in_bounded_memory():
+    times = np.random.default_rng(0).lognormal(0, 1, 20_000)
+    timing = opcore.Profiler().total
+    assert timing.percentile(50) == 0
+    for each in times.tolist():
+        timing.add(each)
+    for percent in (0, 50, 90, 99, 99.9, 100):
+        exact = np.percentile(times, percent, method="inverted_cdf")
+        assert timing.percentile(percent) == pytest.approx(exact, rel=0.01)
+    assert len(timing._buckets) < 500
+    for wrong in (101, "50", float("nan")):
+        with pytest.raises(opcore.OpcoreError, match="from 0 to 100"):
+            timing.percentile(wrong)
+
+
+def test_a_created_net_and_its_profile_describe_themselves():
+    compiled = workspace_with(increment).create_net(net_of("Inc x -> a"), check_finite=True)
+    compiled.add_observer(profiler := opcore.Profiler())
+    assert (
+        repr(compiled) == "<CompiledNet 'demo': 1 operator, simple, check_finite, with a Profiler>"
+    )
+    assert repr(profiler) == "<Profiler: no measured runs>"
+    compiled.run(3)
+    mean = profiler.total.mean
+    assert repr(profiler) == f"<Profiler of 'demo': 2 runs of {mean:.3f} ms, most in Inc>"
+    assert f"p99 {profiler.total.percentile(99):.3f}  a whole run" in str(profiler)
+
+
+def test_a_trace_keeps_to_the_trace_event_format(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    net = net_of("Inc x -> a", "Later x -> b", "Later x -> c", "Inc a -> d", type="parallel")
+    compiled = workspace_with(increment, later).create_net(net)
+    compiled.add_observer(tracer := opcore.Tracer())
+    compiled.run(5)
+    tracer.save("~/trace.json")
+    entries = json.loads((tmp_path / "trace.json").read_text())
+    assert len(spans(tmp_path / "trace.json")) == 20
+    assert all(each["pid"] > 0 and each["tid"] > 0 for each in entries)
+    for track in {each["tid"] for each in entries}:
+        name, *events = (each for each in entries if each["tid"] == track)
+        assert (name["ph"], name["name"]) == ("M", "thread_name")
+        assert [each["ph"] for each in events] == ["B", "E"] * (len(events) // 2)
+        assert [each["ts"] for each in events] == sorted(each["ts"] for each in events)

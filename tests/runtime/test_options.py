@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import opcore
@@ -75,3 +76,33 @@ def test_a_bad_flag_is_refused_and_sets_nothing(flag, message):
 def test_a_bad_option_fails_creation(keywords, message):
     with pytest.raises(opcore.NetError, match=message):
         created(**keywords)
+
+
+def test_names_have_any_letter_case_and_paths_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    ws, net = workspace_with(increment), net_of("Inc x -> y", type="DAG")
+    options = {"tracing_filepath": "~", "tracing_mode": "every_k_iterations"}
+    compiled = ws.create_net(net, enable_tracing=np.True_, dump_every_nth_batch=1, **options)
+    compiled.run(2)
+    assert (compiled.type, compiled.options.tracing_mode) == ("dag", "EVERY_K_ITERATIONS")
+    assert list(tmp_path.glob("demo_*.json"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"type": ["dag"]}, {"type": "x" * 9999}, {"num_workers": np.ones(2)}, {"passes": [0] * 9999}],
+)
+def test_a_wrongly_typed_option_gets_a_short_error(options):
+    with pytest.raises(opcore.NetError) as caught:
+        workspace_with(increment).run(net_of("Inc x -> y"), **options)
+    assert len(str(caught.value)) < 500
+
+
+def test_wrongly_typed_counts_observers_and_flags_are_refused():
+    compiled = workspace_with(increment).create_net(net_of("Inc x -> y"))
+    with pytest.raises(ValueError, match="whole number"):
+        compiled.run(1.0)
+    with pytest.raises(opcore.NetError, match="instance of opcore"):
+        compiled.add_observer(opcore.Profiler)
+    with pytest.raises(opcore.OpcoreError, match="list of strings"):
+        opcore.GlobalInit("--opcore_in_order")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from time import perf_counter
 
 from opcore.runtime.binding._frame import Frame
+from opcore.runtime.binding._thunks import Thunk
 from opcore.runtime.blobs._tracking import tracking
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.executor._chain import Chain
@@ -27,6 +28,8 @@ class Executor:
         # A run that was left on Ctrl-C while one of its kernels was still going.
         self.abandoned: Run | None = None
         options, count = frame.program.options, len(frame.thunks)
+        # Whether every operator must run by itself, with no fusion or shortcut around it.
+        self.is_watched = bool(observers) or options.check_finite
         placements = {each.placement for each in frame.program.instructions}
         self.has_async = any(each.is_async for each in placements)
         # One loop can run operators that are all synchronous and on the host.
@@ -53,7 +56,7 @@ class Executor:
             is_line = can_loop and has_one_pool and len(self.schedule.chains) <= 1
             self.uses_loop = is_line or (self.is_adaptive and self.schedule.workers == 1)
             self.is_adaptive &= not self.uses_loop
-        if observers:
+        if self.is_watched:
             self.schedule  # noqa: B018 - Making it wraps the thunks.
 
     @property
@@ -101,15 +104,24 @@ class Executor:
         return DetachedRun(self.schedule, token, shares, self._shuffler, ended, on_idle)
 
     def _observed(self, schedule: Schedule) -> Schedule:
-        if self.observers:
+        if self.is_watched:
             thunks = {
-                index: observed(self.frame, index, chain.index, self.observers)
+                index: self._watched_thunk(index, chain.index)
                 for chain in schedule.chains
                 for index in chain.operators
             }
             for chain in filter(None, [*schedule.chains, self.loop]):
                 chain.wrap_thunks(thunks.__getitem__)
         return schedule
+
+    def _watched_thunk(self, index: int, chain: int) -> Thunk:
+        frame = self.frame
+        thunk = frame.thunks[index]
+        if frame.program.options.check_finite:
+            from opcore.runtime.observers._finite import checking_finite
+
+            thunk = checking_finite(frame, index)
+        return observed(thunk, frame, index, chain, self.observers) if self.observers else thunk
 
     def _after_scheduled_run(self) -> None:
         total = spread = shareable = 0.0

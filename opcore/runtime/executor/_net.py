@@ -91,7 +91,11 @@ class CompiledNet(Supervised):
 
     def __repr__(self) -> str:
         count = len(self.executor.frame.thunks)
-        return f"<CompiledNet {self.name!r}: {count} operators, {self.type}>"
+        facts = [f"{count} operator{'s' * (count != 1)}", self.type]
+        facts += ["check_finite"] * self.options.check_finite
+        facts += [f"with a {type(each).__name__}" for each in self.executor.observers]
+        facts += ["dropped by a reset"] * self._is_closed
+        return f"<CompiledNet {self.name!r}: {', '.join(facts)}>"
 
     @property
     def chains(self) -> list[list[int]]:
@@ -153,8 +157,8 @@ class CompiledNet(Supervised):
         return (run := self._detached) is not None and run.is_idle
 
     def may_be_bypassed(self) -> bool:
-        """Internal: whether it is open, and no observer would miss a run."""
-        return not (self._is_closed or self.executor.observers)
+        """Internal: whether it is open, and no observer or check would miss a run."""
+        return not (self._is_closed or self.executor.is_watched)
 
     def _start_detached(
         self, left: int, token: Cancellation, on_idle: Callable[[], object], ended: Event
@@ -190,10 +194,13 @@ class CompiledNet(Supervised):
 
     def add_observer(self, observer: Observer) -> None:
         """Attach an observer, from the next run on."""
+        if isinstance(observer, type) or not hasattr(observer, "waits_for_devices"):
+            raise NetError(f"an observer is an instance of opcore.Observer, not {observer!r:.200}")
         with self._turn:
             self._install(self.executor.frame, [*self.executor.observers, observer])
 
     def remove_observer(self, observer: Observer) -> None:
+        """Detach an observer, from the next run on."""
         with self._turn:
             others = [each for each in self.executor.observers if each is not observer]
             self._install(self.executor.frame, others)
@@ -300,7 +307,7 @@ class CompiledNet(Supervised):
         executor = Executor(frame, observers)
         executor.abandoned = self.executor.abandoned if hasattr(self, "executor") else None
         after, count = self.options.late_passes_after, len(frame.thunks)
-        gets_hot = after >= 0 and count > 1 and not (self.options.free_blobs or observers)
+        gets_hot = after >= 0 and count > 1 and not (self.options.free_blobs or executor.is_watched)
         # A negative count never reaches zero. The first run is needed to fill the blobs.
         self.runs_until_hot = 2 + after // count if gets_hot else -1
         self.executor: Executor = executor
@@ -312,7 +319,7 @@ class CompiledNet(Supervised):
         num_iter: int,
         run_once: Callable[[Cancellation], object] | None = None,
     ) -> None:
-        if num_iter != 1:
+        if type(num_iter) is not int or num_iter < 0:
             _check_count(num_iter)
         turn, state = self._turn, self.state
         try:
@@ -412,7 +419,7 @@ class CompiledNet(Supervised):
 
 def _check_count(num_iter: int) -> None:
     if not (isinstance(num_iter, Integral) and num_iter >= 0):
-        raise ValueError(f"num_iter is a whole number of runs from 0 up, not {num_iter!r}")
+        raise ValueError(f"num_iter is a whole number of runs from 0 up, not {num_iter!r:.200}")
 
 
 def _options_within(

@@ -13,38 +13,51 @@ from opcore.runtime.concurrency._events import Event
 
 
 class OperatorInfo(NamedTuple):
-    """An operator as observers see it. `stream` is None for one that runs on the host."""
+    """An operator as observers see it."""
 
     position: int
+    """Its place in the net as that is run, from 0."""
     definition: OperatorDef
+    """Its type, blobs and arguments. Do not change them."""
     engine: str
+    """The engine of the kernel that was chosen, or "" for the default one."""
     device: Device
+    """Where it runs."""
     chain: int
+    """The place of its chain in `CompiledNet.chains`."""
     is_async: bool
+    """Whether its kernel is asynchronous, and so may finish on another thread."""
     stream: int | None = None
+    """The number of its device's stream, or None if it runs on the host."""
 
 
 class Observer:
-    """Override the methods you need. Those about operators are called from several threads."""
+    """Is told of each run and operator of a net, once given to `CompiledNet.add_observer`.
 
-    # Whether an operator on a stream is waited for before it is reported as finished.
+    Override the methods you need. Those about operators are called from several threads. An
+    exception from any of them fails the run.
+    """
+
     waits_for_devices = False
+    """Whether an operator on a stream is waited for before it is reported as finished."""
 
     def run_started(self, net_name: str) -> None:
-        pass
+        """Comes before the first operator of each run."""
 
     def operator_started(self, operator: OperatorInfo) -> None:
-        pass
+        """Comes just before the operator's kernel is called, on the same thread."""
 
     def operator_finished(self, operator: OperatorInfo) -> None:
         """Follows every `operator_started`, also when the operator has failed."""
 
     def run_finished(self, net_name: str, error: BaseException | None) -> None:
-        pass
+        """Comes last in each run. `error` is what ended the run, or None if it succeeded."""
 
 
-def observed(frame: Frame, index: int, chain: int, observers: Sequence[Observer]) -> Thunk:
-    instruction, thunk = frame.program.instructions[index], frame.thunks[index]
+def observed(
+    thunk: Thunk, frame: Frame, index: int, chain: int, observers: Sequence[Observer]
+) -> Thunk:
+    instruction = frame.program.instructions[index]
     placement = instruction.placement
     on_host = OperatorInfo(
         index,

@@ -2,14 +2,21 @@
 
 import math
 import weakref
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
+from numbers import Real
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from opcore._errors import OpcoreError
 from opcore.runtime.observers._observers import Observer, OperatorInfo
 
 if TYPE_CHECKING:
     from opcore.proto.prof_dag_pb2 import ProfDAGProtos
+
+# Times are counted in buckets, each 2% wider than the last. 1,500 reach from a nanosecond to
+# two hours, so a profile's memory does not grow with the number of runs.
+_BUCKET_RATIO, _LEAST_MILLISECONDS = 1.02, 1e-6
 
 
 @dataclass
@@ -20,14 +27,27 @@ class Timing:
     operators: int = 0
     runs: int = 0
     mean: float = 0.0
-    _squared_deviations: float = 0.0
+    _squared_deviations: float = field(default=0.0, repr=False)
+    _buckets: Counter[int] = field(default_factory=Counter, repr=False)
 
     @property
     def stddev(self) -> float:
+        """The standard deviation over the runs."""
         return math.sqrt(self._squared_deviations / self.runs) if self.runs else 0.0
+
+    def percentile(self, percent: float) -> float:
+        """The time that `percent` of the runs did not exceed, to within 1%. 0 before any run."""
+        if not (isinstance(percent, float | int | Real) and 0 <= float(percent) <= 100):
+            raise OpcoreError(f"a percentile is a number from 0 to 100, not {percent!r:.200}")
+        left = math.ceil(self.runs * float(percent) / 100)
+        for bucket, count in sorted(self._buckets.items()):
+            if (left := left - count) <= 0:
+                return _BUCKET_RATIO**bucket
+        return 0.0
 
     def add(self, milliseconds: float) -> None:
         """Internal: count one more run."""
+        self._buckets[round(math.log(max(milliseconds, _LEAST_MILLISECONDS), _BUCKET_RATIO))] += 1
         self.runs += 1
         deviation = milliseconds - self.mean
         self.mean += deviation / self.runs
@@ -40,8 +60,11 @@ class Profiler(Observer):
     waits_for_devices = True
 
     def __init__(self, *, warm_up: int = 1) -> None:
+        if not hasattr(warm_up, "__index__"):
+            raise OpcoreError(f"warm_up is a whole number of runs, not {warm_up!r:.200}")
         self.total = Timing("")
-        self._warm_up = warm_up
+        """The time of a whole run."""
+        self._warm_up = int(warm_up)
         self._operators: dict[int, tuple[OperatorInfo, Timing]] = {}
         self._types: dict[str, Timing] = {}
         self._run_started = 0.0
@@ -59,11 +82,19 @@ class Profiler(Observer):
     def __str__(self) -> str:
         total = self.total
         lines = [f"net {total.name!r}: {total.operators} operators, {total.runs} measured runs"]
-        lines += [
-            f"{each.mean:10.3f} ms ± {each.stddev:.3f}  {each.name} x {each.operators}"
-            for each in self.by_type()
-        ]
-        return "\n".join([*lines, f"{total.mean:10.3f} ms ± {total.stddev:.3f}  a whole run"])
+        lines += [f"{_figures(each)}  {each.name} x {each.operators}" for each in self.by_type()]
+        return "\n".join([*lines, f"{_figures(total)}  a whole run"])
+
+    def __repr__(self) -> str:
+        total = self.total
+        if not total.runs:
+            return "<Profiler: no measured runs>"
+        slowest = "".join(f", most in {each.name}" for each in self.by_type()[:1])
+        return f"<Profiler of {total.name!r}: {total.runs} runs of {total.mean:.3f} ms{slowest}>"
+
+    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
+        """A notebook shows the whole table."""
+        printer.text(str(self))
 
     def GetOperatorStats(self) -> "ProfDAGProtos":
         """`by_type` as Caffe2's message."""
@@ -122,3 +153,8 @@ class Profiler(Observer):
         import logging
 
         weakref.finalize(net, logging.getLogger("opcore").info, "%s", self)
+
+
+def _figures(timing: Timing) -> str:
+    percentiles = "".join(f"  p{n} {timing.percentile(n):.3f}" for n in (50, 90, 99))
+    return f"{timing.mean:10.3f} ms ± {timing.stddev:.3f}{percentiles}"

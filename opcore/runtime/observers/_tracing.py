@@ -25,7 +25,7 @@ _net_numbers: dict[str, "itertools.count[int]"] = collections.defaultdict(
 
 
 class Tracer(Observer):
-    """Records every run of the net that it observes, until `save`."""
+    """Records every run of the net that it observes, in memory. `save` writes them."""
 
     def __init__(self) -> None:
         self._runs = 0
@@ -53,7 +53,10 @@ class Tracer(Observer):
             self._spans.append((opened[1], opened[0], time.perf_counter(), operator, self._runs))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_text(json.dumps(self._entries()), encoding="utf-8")
+        """Write all runs so far as JSON in the Trace Event Format, which Perfetto opens."""
+        if not isinstance(path, str | os.PathLike):
+            raise OpcoreError(f"a trace is written to a path, not to {type(path).__name__}")
+        Path(os.path.expanduser(path)).write_text(json.dumps(self._entries()), encoding="utf-8")
 
     def _entries(self) -> list[dict[str, Any]]:
         entries: list[dict[str, Any]] = []
@@ -61,7 +64,8 @@ class Tracer(Observer):
         # For each track, the number and last end of each of its rows. Spans on one row must not
         # overlap, and those of asynchronous operators do.
         rows: dict[str, list[list[Any]]] = {}
-        numbers = itertools.count(1)
+        # To Perfetto, the process 0 is the kernel's idle task.
+        numbers, pid = itertools.count(1), os.getpid()
         for track, start, end, operator, run in spans:
             begin = round((start - spans[0][1]) * 1e6, 3)
             row = next((row for row in rows.setdefault(track, []) if row[1] <= begin), None)
@@ -69,13 +73,13 @@ class Tracer(Observer):
                 rows[track].append(row := [next(numbers), 0.0])
                 name = {"name": track}
                 entries.append(
-                    {"ph": "M", "name": "thread_name", "pid": 0, "tid": row[0], "args": name}
+                    {"ph": "M", "name": "thread_name", "pid": pid, "tid": row[0], "args": name}
                 )
             row[1] = round(begin + max((end - start) * 1e6, 0.001), 3)
             entries.append(
-                {"ph": "B", "ts": begin, "pid": 0, "tid": row[0], **_label(operator, run)}
+                {"ph": "B", "ts": begin, "pid": pid, "tid": row[0], **_label(operator, run)}
             )
-            entries.append({"ph": "E", "ts": row[1], "pid": 0, "tid": row[0]})
+            entries.append({"ph": "E", "ts": row[1], "pid": pid, "tid": row[0]})
         return entries
 
 
@@ -104,7 +108,7 @@ def _label(operator: OperatorInfo, run: int) -> dict[str, Any]:
 def _folder_of(options: ExecutorOptions) -> Path:
     import tempfile
 
-    return Path(options.tracing_filepath or tempfile.gettempdir()).absolute()
+    return Path(os.path.expanduser(options.tracing_filepath) or tempfile.gettempdir()).absolute()
 
 
 def may_trace(net: NetDef, workspace: Namespace, keywords: Mapping[str, Any]) -> bool:
