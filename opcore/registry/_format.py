@@ -5,7 +5,12 @@ from typing import Any, NamedTuple
 
 
 class ModelFormat(NamedTuple):
-    """All but `read` stands in the manifest, so a library is imported only for its own files."""
+    """A kind of file that `opcore.load` reads, which the hook `opcore_model_formats` provides.
+
+    `read(source, workspace)` returns the `ModelContents`. It is called for a file whose start
+    matches the regular expression `magic`, or for an object of one of the `classes`. All fields but
+    `read` stand in the manifest, so a library is imported only for its own files.
+    """
 
     # From a `Path` or an object of one of the `classes`, and the model's `Workspace`, to its
     # `ModelContents`.

@@ -9,7 +9,12 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
 class Pass(NamedTuple):
-    """A function that edits a `Graph` or returns another. docs/plugins.md describes the fields."""
+    """An optimisation, which the hook `opcore_passes` provides.
+
+    `function` edits a `Graph` or returns another. Passes run by `stage`, and within a stage by
+    rising `order`. `exact` promises that every value keeps its bits. If `operators` names any, the
+    pass's library is imported only for a graph that has one of them.
+    """
 
     function: Callable[[Any], Any]
     stage: Stage = "simplify"
