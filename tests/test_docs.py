@@ -11,11 +11,13 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+# The tutorial installs a package, so test_installation.py runs it.
+EXAMPLE_PAGES = [page for page in PAGES if page.name != "tutorial.md"]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
+    "page", [p for p in EXAMPLE_PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
 )
 def test_the_python_blocks_of_a_page_run_in_order(page, tmp_path):
     """A block that begins with `# name.py` is saved as that file instead."""

@@ -1,6 +1,7 @@
 """The packages, installed with pip into clean environments that have no network."""
 
 import importlib.metadata
+import os
 import re
 import shutil
 import subprocess
@@ -149,3 +150,27 @@ def test_without_torch_its_operators_are_listed_and_say_what_to_install(clean, t
     assert "needs torch" in printed
     assert "[torch]" in printed
     assert "needs torch" in succeed(clean / "opcore", "inspect", "net", cwd=tmp_path)
+
+
+def test_the_tutorial_works_as_written_and_prints_what_it_shows(clean, tmp_path):
+    """But for its first block, since the environment is made here, without a network."""
+    text = (ROOT / "docs" / "tutorial.md").read_text()
+    first, *blocks = re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert "-m venv" in first[1]
+    script = f'pip() {{ "{sys.executable}" -m pip --python "$VIRTUAL_ENV" "$@" $OFFLINE; }}\n'
+    for language, code in blocks:
+        if language == "python":
+            script += f"cat > {code.split()[1]} <<'END'\n{code}END\n"
+        elif language == "sh":
+            script += code
+    home = environment(tmp_path / "home", "aiohttp", "hatchling", "pytest")
+    settings = {
+        "OFFLINE": "--no-index --no-build-isolation --no-compile",
+        "OPCORE": str(next(clean.parent.glob("opcore-*.whl"))),
+        "PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "VIRTUAL_ENV": str(home),
+    }
+    (folder := tmp_path / "empty").mkdir()
+    printed = succeed("bash", "-ec", script, cwd=folder, env=os.environ | settings)
+    (shown,) = (code for language, code in blocks if language == "text")
+    assert shown in printed

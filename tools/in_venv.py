@@ -4,8 +4,8 @@
     python tools/in_venv.py -m pytest
 
 The environment is .venv, with opcore, its caffe2 package and its OpenCL backend installed from this
-folder, the extras for tests and linting, and the versions of constraints.txt. It needs only
-Python 3.11 or later.
+folder, the extras for tests, linting and the manual, and the versions of constraints.txt. It needs
+only Python 3.11 or later.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-PROJECTS = [".[test,lint]", "./plugins/opcore-caffe2", "./plugins/opcore-opencl[pocl]"]
+PROJECTS = [".[test,lint,docs]", "./plugins/opcore-caffe2", "./plugins/opcore-opencl[pocl]"]
 RECIPES = ["constraints.txt", "pyproject.toml"]
 RECIPES += ["plugins/opcore-caffe2/pyproject.toml", "plugins/opcore-opencl/pyproject.toml"]
 

@@ -57,6 +57,27 @@ def _plain(default: object) -> object:
     return default if is_plain or default is inspect.Parameter.empty else ...
 
 
+def public_modules() -> Iterator[ModuleType]:
+    yield opcore
+    for name in PACKAGES:
+        yield from modules_under(name)
+    # The rest of this package is libraries of kernels.
+    yield importlib.import_module("opcore_torch")
+
+
+def public_members(cls: type) -> Iterator[tuple[str, Any]]:
+    """Each member's name and value. The value of a field that has no default is None."""
+    # Only what we define: the members of Python's own classes differ between its versions.
+    ours = [each for each in cls.__mro__ if each.__module__.startswith("opcore")]
+    members = [key for each in ours for key in (*inspect.get_annotations(each), *vars(each))]
+    for key in dict.fromkeys(members):
+        if not key.startswith("_") or (key in _SPECIAL and not issubclass(cls, enum.Enum)):
+            member = getattr(cls, key, None)
+            is_internal = (getattr(member, "__doc__", None) or "").startswith("Internal")
+            if getattr(member, "__module__", None) != "typing" and not is_internal:
+                yield key, member
+
+
 def describe(name: str, value: Any) -> Iterator[str]:
     if inspect.isfunction(value) or inspect.ismethod(value):
         yield name + signature(value)
@@ -64,17 +85,10 @@ def describe(name: str, value: Any) -> Iterator[str]:
     if not inspect.isclass(value) or "_pb2" in value.__module__:
         yield name
         return
-    # Only what we define: the members of Python's own classes differ between its versions.
-    ours = [each for each in value.__mro__ if each.__module__.startswith("opcore")]
     bases = [each.__name__ for each in value.__mro__[1:] if issubclass(each, Exception)]
     yield name + (f": {', '.join(bases)}" if bases else "")
-    members = {key for each in ours for key in (*vars(each), *inspect.get_annotations(each))}
-    for key in sorted(members):
-        if not key.startswith("_") or (key in _SPECIAL and not issubclass(value, enum.Enum)):
-            member = getattr(value, key, None)
-            is_internal = (getattr(member, "__doc__", None) or "").startswith("Internal")
-            if getattr(member, "__module__", None) != "typing" and not is_internal:
-                yield from describe(f"{name}.{key}", None if inspect.isclass(member) else member)
+    for key, member in sorted(public_members(value)):
+        yield from describe(f"{name}.{key}", None if inspect.isclass(member) else member)
 
 
 def flags(main: Callable[[Sequence[str]], int], *command: str) -> set[str]:
@@ -99,7 +113,7 @@ def grouped(title: str, words: set[str]) -> Iterator[str]:
 
 def lines() -> Iterator[str]:
     seen: dict[int, str] = {}
-    for module in (opcore, *(each for name in PACKAGES for each in modules_under(name))):
+    for module in public_modules():
         for key in sorted(getattr(module, "__all__", ())):
             name, value = f"{module.__name__}.{key}", getattr(module, key)
             if inspect.isclass(value) and seen.setdefault(id(value), name) != name:
