@@ -29,8 +29,9 @@ class Shortcut(NamedTuple):
 class Graph:
     """A net as nodes and single-assignment values."""
 
-    # What it reads from blobs, weights included, and what it must leave in blobs.
+    # What it reads from blobs, weights included.
     inputs: list[Value]
+    # What it must leave in blobs.
     outputs: list[Value]
 
     def __init__(
@@ -62,7 +63,7 @@ class Graph:
 
     @property
     def nodes(self) -> list[Node]:
-        """In an order in which they can run. It is a copy, so edits do not disturb a loop."""
+        """Its nodes, in an order in which they can run. Edits do not change this list."""
         return sorted(self._nodes, key=attrgetter("order"))
 
     @property

@@ -12,10 +12,11 @@ from opcore.registry._kernel import Kernel
 class Value:
     """What one write leaves in a blob. A blob that is written twice has two values."""
 
+    # The name of the blob that it is written to.
     name: str
-    # None for an input of the graph and for a constant.
+    # The node that writes it. None for an input of the graph and for a constant.
     producer: "Node | None"
-    # A node is listed once for each time that it reads the value.
+    # The nodes that read it. A node is listed once for each time that it does so.
     readers: "list[Node]"
     # Whether something looks for it in the blob of its name: the caller, the next run, or a node
     # with effects. A pass may compute such a value differently, but may not rename or drop it.
@@ -46,6 +47,7 @@ class Value:
 
     @property
     def is_constant(self) -> bool:
+        """Whether its data is known before the net runs."""
         return self._read_constant is not None
 
     @property
@@ -66,12 +68,15 @@ class Value:
 class Node:
     """One operator. Its `inputs` and `outputs` count, not the blob names in its `definition`."""
 
+    # The operator's type and arguments.
     definition: OperatorDef
-    # None in the stage "source", which comes before kernels are chosen.
+    # What runs it. None in the stage "source", which comes before kernels are chosen.
     kernel: Kernel[..., Any] | None
+    # The type of the device on which it runs, such as "cpu".
     device: str
-    # "" stands in the definition where these have None.
+    # What it takes, in order. None is an omitted input, which the definition names "".
     inputs: list[Value | None]
+    # What it gives, in order. None is an omitted output.
     outputs: list[Value | None]
     # Whether it does more than compute its outputs from its inputs.
     has_effects: bool
@@ -106,7 +111,7 @@ class Node:
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
-        """As they are stored, with strings as bytes."""
+        """Its arguments by name, as they are stored, with strings as bytes."""
         return {each.name: argument_value(each) for each in self.definition.arg}
 
     @property
@@ -116,4 +121,5 @@ class Node:
 
     @property
     def writes(self) -> list[Value]:
+        """Its outputs, and what it writes through inner nets and aliases."""
         return [*filter(None, self.outputs), *self.hidden_writes]

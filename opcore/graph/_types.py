@@ -6,7 +6,11 @@ import numpy as np
 
 
 class TensorType(NamedTuple):
+    """A tensor's shape and dtype, without its data. Shape rules take and return these."""
+
+    # The size of each axis.
     shape: tuple[int, ...]
+    # The type of the elements.
     dtype: np.dtype[Any]
 
     @classmethod

@@ -36,8 +36,12 @@ def run_op(
 ) -> list[Any]:
     """Run an operator once in a new workspace. An output that it leaves unwritten is None.
 
-    An input that is None is omitted. `domain` and `version` default to a given kernel's own, and
-    for a name to the default domain and the newest version.
+    - `op` is the operator's name, or a kernel.
+    - `inputs` are its input values, in order. One that is None is omitted.
+    - `arguments` are its arguments by name, and `outputs` is the number of its outputs.
+    - `engine` and `device_option` choose among its kernels, as they do in a net.
+    - `domain` and `version` default to a given kernel's own, and for a name to the default domain
+      and the newest version.
     """
     return Case(op, inputs, arguments or {}, outputs, engine, device_option, domain, version).run()
 
@@ -62,9 +66,17 @@ def check_op(
 ) -> list[Any]:
     """Raise AssertionError unless the operator behaves as it declares. Returns its outputs.
 
-    `reference(*inputs)` gives the expected output, or a tuple of them in which None skips one.
-    `gradients` lists the inputs whose gradient is compared with finite differences of size `step`.
-    The parameters that `run_op` has too mean the same here.
+    The operator must leave its inputs untouched, and share memory only as it declares. A pure one
+    must repeat its result, and give the same in place. `fresh`, `ufunc` and its traits must hold.
+
+    - `reference(*inputs)` gives the expected output, or a tuple of them in which None skips one.
+    - `rtol` and `atol` are the relative and absolute tolerances for values.
+    - `gradients` lists the indices of the inputs whose gradients are compared with finite
+      differences. `gradient_outputs` lists those of the outputs that are differentiated.
+    - `step` is the size of those differences, and `gradient_tolerance` the error that is allowed.
+      They default to 0.01 for float32, and to 1e-6 and 1e-5 for float64.
+
+    The other parameters are those of `run_op`.
     """
     case = Case(op, inputs, arguments or {}, outputs, engine, device_option, domain, version)
     for listed, count in (

@@ -183,6 +183,7 @@ class SimulatedDevice:
         return self._state
 
     def option(self, device_id: int = 0) -> DeviceOption:
+        """The `DeviceOption` that puts an operator on the device of this number."""
         return DeviceOption(device_type=self.device_type, device_id=device_id)
 
     def kernel(
@@ -199,25 +200,31 @@ class SimulatedDevice:
 
     @property
     def is_idle(self) -> bool:
+        """Whether every stream has finished the work that was queued on it."""
         with self._state.lock:
             return all(stream.query() for stream in self._streams.values())
 
     def device_count(self) -> int:
+        """How many devices it simulates."""
         return self._count
 
     def stream(self, device_id: int, index: int) -> _Stream:
+        """One stream of one device, which is made when it is first asked for."""
         with self._state.lock:
             if (device_id, index) not in self._streams:
                 self._streams[device_id, index] = _Stream(self, device_id, index)
             return self._streams[device_id, index]
 
     def owns(self, value: object) -> bool:
+        """Whether the value is a tensor of this backend."""
         return isinstance(value, _Tensor) and value.device is self
 
     def to_device(self, array: NDArray[Any], device_id: int) -> _Tensor:
+        """A tensor of this backend that holds a copy of the array."""
         content: Future[Any] = Future()
         content.set_result(np.array(array))
         return _Tensor(self, "a copy", content, {})
 
     def to_host(self, value: _Tensor) -> NDArray[Any]:
+        """A NumPy copy of the tensor. A read that no event ordered goes into `violations`."""
         return np.asarray(value)

@@ -47,6 +47,7 @@ class Backend(base.Backend):
 
     @classmethod
     def is_compatible(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> bool:
+        """Whether opcore can load the model on that device."""
         try:
             cls.prepare(model, device, optimize=False)
         except opcore.OpcoreError:
@@ -55,6 +56,7 @@ class Backend(base.Backend):
 
     @classmethod
     def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> BackendRep:
+        """Load the model, so that it can be run many times."""
         # ONNX's test runner passes on its own tolerances.
         options = {name: value for name, value in kwargs.items() if name not in ("rtol", "atol")}
         place = None if device.upper() == "CPU" else device.lower()
@@ -88,6 +90,7 @@ class Backend(base.Backend):
 
     @classmethod
     def supports_device(cls, device: str) -> bool:
+        """Whether this machine has that device, and opcore a backend for it."""
         name, _, number = device.lower().partition(":")
         try:
             registry = opcore.default_registry()

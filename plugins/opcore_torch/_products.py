@@ -11,6 +11,7 @@ _COLUMNS_TO_REPAY_A_COPY = 700
 
 
 def suits_onednn(x: Tensor) -> bool:
+    """Whether oneDNN is enabled and takes this tensor: float32, on the CPU, and not empty."""
     if not (_HAS_ONEDNN and x.is_cpu and x.dtype == torch.float32 and x.numel()):
         return False
     return bool(torch.backends.mkldnn.enabled)

@@ -23,12 +23,19 @@ _Index = tuple[slice, ...]
 class Axis(NamedTuple):
     """The windows along one dimension. `head` and `tail` are padding; less than 0, they crop."""
 
+    # The length of the input along it.
     size: int
+    # The number of windows, which is the length of the output.
     windows: int
+    # The number of elements in a window.
     kernel: int
+    # The distance from the start of one window to the start of the next.
     stride: int
+    # The padding before the input.
     head: int
+    # The padding after the input.
     tail: int
+    # The distance between neighbouring elements of a window.
     dilation: int = 1
 
 
