@@ -16,6 +16,7 @@ class Database:
     """Nothing is opened until it is read or written. `db_type` may be in any case.
 
     The workspace gives the root of a relative path, the formats, and the limits on writing.
+    A leading `~` is the home folder.
     """
 
     def __init__(
@@ -27,7 +28,7 @@ class Database:
         if not os.fspath(path) or "\0" in os.fspath(path):
             raise OpcoreError(f"{os.fspath(path)!r} cannot be the path of a database")
         self.workspace = workspace or Workspace()
-        self.path = self.workspace.resolve_path(path)
+        self.path = self.workspace.resolve_path(os.path.expanduser(path))
         self.db_type = db_type.lower()
         self.format = _find_format(self.db_type, self.workspace)
 

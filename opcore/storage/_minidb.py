@@ -2,6 +2,7 @@
 
 import os
 import struct
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +19,7 @@ class MiniDB(DBFormat):
     _left: tuple[int, ...] = ()
 
     def read(self, path: Path) -> Iterator[Record]:
-        with path.open("rb") as file:
+        with open(path, "rb", opener=_open_movable) as file:
             for key_length, value_length in _walk(file):
                 yield file.read(key_length), file.read(value_length)
 
@@ -50,6 +51,19 @@ def is_minidb(path: str | os.PathLike[str]) -> bool:
     with open(path, "rb") as file:
         head = file.read(4)
     return any(head[:2]) and head[2:] == b"\0\0"
+
+
+def _open_movable(path: str, flags: int) -> int:
+    """Windows lets a file be renamed only if all who have it open have agreed to that."""
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        share_read_write_delete = 7
+        access, how = _winapi.GENERIC_READ, _winapi.OPEN_EXISTING
+        handle = _winapi.CreateFile(os.fspath(path), access, share_read_write_delete, 0, how, 0, 0)
+        return msvcrt.open_osfhandle(handle, flags)
+    return os.open(path, flags)
 
 
 def _walk(file: BinaryIO) -> Iterator[tuple[int, int]]:

@@ -22,9 +22,7 @@ def replacing(target: Path) -> Iterator[Path]:
             shutil.copymode(target, new)
         for each in [*new.rglob("*"), new]:
             _sync(each)
-        if not target.is_dir():
-            new.replace(target)
-        elif not _exchange(new, target):
+        if not (_exchange if target.is_dir() else _overwrite)(new, target):
             target.rename(old)
             new.rename(target)
         _sync(target.parent)
@@ -43,6 +41,17 @@ def _sync(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _overwrite(new: Path, target: Path) -> bool:
+    """False on Windows for a file that is open, which can only be moved aside."""
+    try:
+        new.replace(target)
+    except PermissionError:
+        if not target.exists():
+            raise
+        return False
+    return True
 
 
 def _exchange(first: Path, second: Path) -> bool:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 import opcore
 from opcore.proto import caffe2_pb2, tensor_value
 from opcore.storage import Database
+from opcore_data._paths import from_working_folder
 
 Example = list[NDArray[Any]]
 Decoder = Callable[[Database, bytes, bytes], Example]
@@ -57,7 +58,7 @@ class DBReader:
         key: bytes = b"",
     ) -> None:
         # Caffe2's readers start from the working folder, not from the workspace's root.
-        self.db = Database(source and os.path.abspath(source), db_type, workspace)
+        self.db = Database(source and from_working_folder(source), db_type, workspace)
         self.source = source
         self.use = Use()
         self._shards, self._shard = shards, shard

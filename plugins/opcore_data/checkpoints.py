@@ -1,6 +1,5 @@
 """Saving blobs and loading them."""
 
-import os
 import re
 from collections.abc import Sequence
 from typing import Any, TypedDict, Unpack
@@ -13,6 +12,7 @@ from opcore.proto import DeviceOption, OperatorDef, caffe2_pb2
 from opcore.storage import Database, load_blobs, save_blobs
 from opcore_data._db_reader import DBReader
 from opcore_data._handles import expect
+from opcore_data._paths import from_working_folder
 from opcore_data._placing import DEVICES, on_device
 
 
@@ -25,7 +25,7 @@ class _SaveArguments(TypedDict, total=False):
 
 
 def _database(ctx: opcore.Context, path: str, db_type: str, absolute_path: bool) -> Database:
-    return Database(os.path.abspath(path) if absolute_path else path, db_type, ctx.workspace)
+    return Database(from_working_folder(path) if absolute_path else path, db_type, ctx.workspace)
 
 
 def _stripped(name: str, prefix: str) -> str:

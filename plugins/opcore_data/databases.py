@@ -1,6 +1,5 @@
 """Feeding a net from a database of examples."""
 
-import os
 import warnings
 from typing import Any
 
@@ -10,6 +9,7 @@ import opcore
 from opcore.storage import Database
 from opcore_data._db_reader import DBReader, Use
 from opcore_data._handles import expect
+from opcore_data._paths import from_working_folder
 from opcore_data._placing import DEVICES, on_device
 
 
@@ -66,7 +66,9 @@ def db_exists(
     ctx: opcore.Context, *, db_name: str, db_type: str = "minidb", absolute_path: bool = False
 ) -> np.bool_:
     """Whether the path `db_name` holds a file, or a folder with files, as the format needs."""
-    db = Database(os.path.abspath(db_name) if absolute_path else db_name, db_type, ctx.workspace)
+    db = Database(
+        from_working_folder(db_name) if absolute_path else db_name, db_type, ctx.workspace
+    )
     return np.bool_(any(db.path.glob("*")) if db.format.folder_files else db.path.is_file())
 
 
