@@ -19,10 +19,12 @@ _FILE_NAME = "opcore.store"
 _CONNECT_SECONDS = 1.0
 # torch's server drops a client that sends a larger value.
 _TCP_VALUE_BYTES = 8 << 20
+# torch for Windows is built without it, and refuses a store that asks for it.
+_USE_LIBUV = os.name != "nt"
 
 
 def in_folder(path: str, timeout: float, workspace: opcore.Workspace) -> Store:
-    check_folder(path)
+    check_folder(path := os.path.expanduser(path))
     file = workspace.resolve_path(Path(path).absolute() / _FILE_NAME, write=True)
     try:
         file.open("ab").close()
@@ -48,6 +50,7 @@ def serve(host: str, port: int, timeout: float) -> Store:
         timeout=timedelta(seconds=timeout),
         wait_for_workers=False,
         master_listen_fd=listener.detach(),
+        use_libuv=_USE_LIBUV,
     )
     if ipaddress.ip_address(address).is_unspecified:
         address = socket.gethostname()
@@ -71,7 +74,9 @@ def connect(host: str, port: int, timeout: float, token: opcore.Cancellation) ->
             f"no store answered at {host}:{port} within {timeout:g} s: {refusals[0]}"
         )
     own_address, server = ends
-    client = functools.partial(TCPStore, server, port, timeout=timedelta(seconds=timeout))
+    client = functools.partial(
+        TCPStore, server, port, timeout=timedelta(seconds=timeout), use_libuv=_USE_LIBUV
+    )
     try:
         keys = within(timeout, client, token)
     except (DistError, TimeoutError) as error:

@@ -1,6 +1,5 @@
 import io
 import pickle
-import socket
 
 import numpy as np
 import pytest
@@ -8,6 +7,7 @@ import pytest
 import opcore
 import rank_programs
 from harness import PATIENCE, net_of, operator
+from opcore_distributed import _opening
 from ranks import exit_codes, free_port, join, with_store
 
 
@@ -187,3 +187,17 @@ def test_a_server_that_has_ended_is_an_error():
     server.reset()
     with pytest.raises(opcore.OperatorError, match="the store's server"):
         get(client, "key")
+
+
+def test_a_tilde_in_a_stores_path_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    opcore.Workspace().run(opcore.CreateOperator("FileStoreHandlerCreate", [], "store", path="~"))
+    assert (tmp_path / "opcore.store").exists()
+
+
+def test_a_tcp_store_works_without_libuv_as_on_windows(monkeypatch):
+    monkeypatch.setattr(_opening, "_USE_LIBUV", False)
+    port = free_port()
+    server = _opening.serve("127.0.0.1", port, 30)
+    _opening.connect("127.0.0.1", port, 30, opcore.Cancellation()).keys.set("key", "value")
+    assert server.keys.get("key") == b"value"

@@ -41,7 +41,10 @@ def _watch(seconds: float, what: str) -> threading.Event:
         with contextlib.suppress(OSError):
             os.write(2, f"timeout_guard: {what} has not ended after {seconds} s\n".encode())
             faulthandler.dump_traceback(2)
-        os.kill(os.getpid(), signal.SIGINT)
+        if os.name == "nt":  # There `kill` ends the process on the spot.
+            signal.raise_signal(signal.SIGINT)
+        else:
+            os.kill(os.getpid(), signal.SIGINT)
         if not ended.wait(_GRACE_SECONDS):
             os._exit(1)
 
