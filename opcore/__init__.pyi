@@ -1,5 +1,6 @@
 # What type checkers see in place of `__init__.py`. It lists the same names as `_api.py`.
 
+from opcore._cores import core_count as core_count
 from opcore._errors import FileFormatError as FileFormatError
 from opcore._errors import InputError as InputError
 from opcore._errors import LibraryLoadError as LibraryLoadError
@@ -77,6 +78,7 @@ from opcore.registry._gradient import GradientSlice as GradientSlice
 from opcore.registry._gradient import gradient as gradient
 from opcore.registry._gradient import no_gradient as no_gradient
 from opcore.registry._hooks import hookimpl as hookimpl
+from opcore.registry._importing import import_whole as import_whole
 from opcore.registry._kernel import Kernel as Kernel
 from opcore.registry._kernel import KernelOptions as KernelOptions
 from opcore.registry._kernel import op as op

@@ -2,6 +2,7 @@
 
 SUBPACKAGES = ("pipeline", "proto", "storage", "testing", "training")
 NAMES_BY_MODULE = {
+    "opcore._cores": ["core_count"],
     "opcore._errors": [
         "FileFormatError",
         "InputError",
@@ -72,6 +73,7 @@ NAMES_BY_MODULE = {
         "no_gradient",
     ],
     "opcore.registry._hooks": ["hookimpl"],
+    "opcore.registry._importing": ["import_whole"],
     "opcore.registry._kernel": ["Kernel", "KernelOptions", "op"],
     "opcore.registry._pass": ["Pass"],
     "opcore.registry._registry": ["Registry", "default_registry"],

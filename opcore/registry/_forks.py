@@ -5,19 +5,22 @@ importing, so that importing one of those would hang. A fork therefore waits for
 on all the same, the child runs such modules from their specs, which takes no lock.
 """
 
+import contextlib
 import importlib.util
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 from opcore._errors import summarize
+from opcore.registry._progress import wait_for_imports
 
 R = TypeVar("R")
+# How long a fork waits for a load that makes no progress.
 _WAIT_SECONDS = 5.0
-# The thread and the library of each load in progress, in any registry.
+# The thread and the library or action of each load in progress, in any registry.
 loads: set[tuple[int, object]] = set()
 # The modules that the parent's other threads were importing.
 _abandoned: set[str] = set()
@@ -28,9 +31,26 @@ def _loads_elsewhere() -> set[tuple[int, object]]:
 
 
 def _wait_for_loads() -> None:
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while _loads_elsewhere() and time.monotonic() < deadline:
-        time.sleep(0.01)
+    wait_for_imports(lambda: [thread for thread, _ in _loads_elsewhere()], _WAIT_SECONDS)
+
+
+def prepare_for_forks() -> None:
+    """Before a load. Only another thread can fork in the middle of it."""
+    if threading.active_count() > 1 and hasattr(os, "register_at_fork"):
+        _wait_before_locks_are_taken()
+
+
+@cache
+def _wait_before_locks_are_taken() -> None:
+    """These modules lock themselves for a fork, which would stall a load that uses them.
+
+    The hook that is registered last runs first.
+    """
+    for name in "logging", "concurrent.futures.thread":
+        # The second cannot be imported once the main thread has ended.
+        with contextlib.suppress(ImportError, RuntimeError):
+            importlib.import_module(name)
+    os.register_at_fork(before=_wait_for_loads)
 
 
 def _abandon_loads() -> None:
@@ -81,4 +101,4 @@ def _import_without_lock(name: str) -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_wait_for_loads, after_in_child=_abandon_loads)
+    os.register_at_fork(after_in_child=_abandon_loads)

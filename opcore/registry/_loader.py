@@ -13,8 +13,10 @@ from opcore._fork import call_after_fork
 from opcore.registry import _discovery
 from opcore.registry._contents import Contents, collect
 from opcore.registry._forks import redoing_abandoned_imports
+from opcore.registry._importing import undisturbed
 from opcore.registry._library import Library, Provider
 from opcore.registry._manifest import Manifest
+from opcore.registry._signals import was_interrupted
 from opcore.registry._sources import Request, Source, is_build_label, module_source, path_source
 
 ErrorHandler: TypeAlias = Callable[[LibraryLoadError], object]
@@ -134,25 +136,28 @@ class Loader:
         """Afterwards the library is still pending only if this call is part of its own import."""
         if library.state != "pending" or library.is_loading_here:
             return
+        if undisturbed(lambda: self._fails_to_load(library)) and report:
+            self._report(library.error())
+
+    def _fails_to_load(self, library: Library) -> bool:
+        """True only for the call that is the first to find it failing."""
         with library.loading():
             if library.state != "pending":
-                return
+                return False
             try:
                 contents = redoing_abandoned_imports(lambda: self.import_contents(library))
-            except KeyboardInterrupt:
-                raise
             except BaseException as cause:  # Not even sys.exit() may end the user's program.
+                if isinstance(cause, KeyboardInterrupt) or was_interrupted():
+                    raise
                 with self._lock:
-                    report &= library.state == "pending"
+                    is_first = library.state == "pending"
                     library.cause, library.state = cause, "failed"
-            else:
-                with self._lock:
-                    if contents is not None and library.state == "pending":
-                        self.set_manifest(library, contents.manifest)
-                        library.contents, library.state = contents, "loaded"
-                return
-        if report:
-            self._report(library.error())
+                return is_first
+            with self._lock:
+                if contents is not None and library.state == "pending":
+                    self.set_manifest(library, contents.manifest)
+                    library.contents, library.state = contents, "loaded"
+            return False
 
     def import_contents(self, library: Library, use_manifest: bool = True) -> Contents | None:
         """What a library's code holds, not yet registered; None while its import is under way."""

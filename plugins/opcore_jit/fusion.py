@@ -1,10 +1,9 @@
 """A hot pass that turns runs of small operators into one call of a native loop."""
 
-import importlib
 import itertools
 import logging
 import sysconfig
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -55,8 +54,5 @@ def _instructions_for(graph: opcore.Graph, node: opcore.Node) -> list[Instructio
 @cache
 def _native_module() -> Any:
     """Numba refuses a NumPy that is newer than itself, and the net can well run without it."""
-    try:
-        return importlib.import_module("opcore_jit._program")
-    except Exception as error:
-        logging.getLogger("opcore").warning("nets run unfused, as Numba has failed: %r", error)
-        return None
+    warn = partial(logging.getLogger("opcore").warning, "nets run unfused, as Numba has failed: %r")
+    return opcore.import_whole("opcore_jit._program", warn)

@@ -13,4 +13,6 @@ def opcore_array_types() -> dict[str, opcore.ArrayType]:
 
 _process.keep_freed_memory()
 _process.survive_fork()
+if not _spinning.WAS_TORCH_IMPORTED_FIRST:
+    _process.keep_within_quota()
 _spinning.restore_environment()

@@ -7,8 +7,8 @@ import itertools
 import time
 from collections import OrderedDict
 
+from opcore._cores import core_count
 from opcore.models.serving._calls import Batch, Call, Limits
-from opcore.runtime.concurrency._pools import core_count
 
 # How many calls, for each row of a batch, are looked at in search of those that fit it.
 _LOOK_AHEAD = 16

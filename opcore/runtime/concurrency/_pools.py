@@ -43,10 +43,6 @@ class _ThisThread(threading.local):
 this_thread = _ThisThread()
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Pool:
     """Keeps up to `size` idle threads, which end when the last net that holds it is dropped."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from contextvars import Context, ContextVar, copy_context
+from contextvars import Context, copy_context
 from functools import partial
 from numbers import Real
 from typing import Any, TypeAlias
@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opcore._errors import NetError, RunTimeoutError
+from opcore._runs import enclosing as _enclosing
 from opcore.runtime.concurrency._cancellation import Cancellation, Subscription
 from opcore.runtime.concurrency._clock import clock
 
@@ -19,7 +20,6 @@ _PATIENCE_SECONDS = 2.0
 
 # The runs that the current code is part of, innermost last, and whether each has a timeout.
 _Runs: TypeAlias = tuple[tuple["Supervised", Cancellation, bool], ...]
-_enclosing: ContextVar[_Runs] = ContextVar("opcore_runs", default=())
 # Overflow gives inf without a warning. Entering np.errstate would cost each run a microsecond.
 (_quiet := Context()).run(np.seterr, all="ignore")
 _QUIET_NUMPY = tuple(_quiet.items())

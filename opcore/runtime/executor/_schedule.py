@@ -2,11 +2,12 @@
 
 import itertools
 
+from opcore._cores import core_count
 from opcore.compiler._ordering import partition
 from opcore.devices._devices import Device, Stream
 from opcore.runtime.binding._frame import Frame
 from opcore.runtime.concurrency._events import Event, EventStatus
-from opcore.runtime.concurrency._pools import Pool, PoolKey, core_count, shared_pool
+from opcore.runtime.concurrency._pools import Pool, PoolKey, shared_pool
 from opcore.runtime.executor._chain import Chain
 
 

@@ -1,13 +1,13 @@
 """Putting one `FusedLoops` in the place of each run of nodes that have a formula."""
 
-import importlib
 import logging
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+import opcore
 from opcore import Graph, Node, Value
 from opcore_jit.loops._formula import Formula, Translation
 from opcore_jit.loops._translating import small_floats, translate
@@ -89,8 +89,6 @@ def _replace(
 @cache
 def running_module() -> Any:
     """None if no code can be generated here. Models run as well without it."""
-    try:
-        return importlib.import_module("opcore_jit.loops._running")
-    except Exception as error:
-        logging.getLogger("opcore").warning("no loops are fused, as llvmlite failed: %r", error)
-        return None
+    message = "no loops are fused, as llvmlite failed: %r"
+    warn = partial(logging.getLogger("opcore").warning, message)
+    return opcore.import_whole("opcore_jit.loops._running", warn)

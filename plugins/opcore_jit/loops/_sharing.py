@@ -21,8 +21,7 @@ _IDLE_SECONDS = 5.0
 
 
 def _thread_count() -> int:
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    cores = opcore.core_count()
     wanted = os.environ.get("OMP_NUM_THREADS", "")
     return min(int(wanted) or cores, cores) if wanted.isdecimal() else cores
 

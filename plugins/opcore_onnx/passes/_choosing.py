@@ -1,8 +1,9 @@
 """Deciding, without importing torch, whether a graph is to run on it."""
 
 from importlib.util import find_spec
+from typing import Any
 
-from opcore import Graph, Node
+from opcore import Graph, Node, import_whole
 from opcore_onnx.passes._matching import kind_of, matrix_of
 
 PRODUCTS = ("MatMul", "Gemm", "MatMulInteger")
@@ -39,30 +40,27 @@ def _gains_by_torch(graph: Graph) -> bool:
     return False
 
 
+def _on_torch(module: str) -> Any:
+    """A module of this package that imports torch."""
+    return import_whole(f"opcore_onnx.passes.{module}")
+
+
 def products(graph: Graph) -> None:
     if _gains_by_torch(graph):
-        from opcore_onnx.passes._products import restate_products
-
-        restate_products(graph)
+        _on_torch("_products").restate_products(graph)
 
 
 def merged(graph: Graph) -> None:
     if _gains_by_torch(graph):
-        from opcore_onnx.passes._products import merge_products, restate_products
-
-        restate_products(graph)
-        merge_products(graph)
+        _on_torch("_products").restate_products(graph)
+        _on_torch("_products").merge_products(graph)
 
 
 def layers(graph: Graph) -> None:
     if _uses_torch(graph):
-        from opcore_onnx.passes._layers import fuse_layers
-
-        fuse_layers(graph)
+        _on_torch("_layers").fuse_layers(graph)
 
 
 def threads(graph: Graph) -> None:
     if _uses_torch(graph):
-        from opcore_onnx.passes._threads import spread_over_cores
-
-        spread_over_cores(graph)
+        _on_torch("_threads").spread_over_cores(graph)

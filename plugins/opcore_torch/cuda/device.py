@@ -47,10 +47,9 @@ class _Cuda:
                 raise _no_gpu("NVIDIA's driver is not installed")
             if importlib.util.find_spec("torch") is None:
                 raise _no_gpu("torch is not installed", _TORCH["torch"])
-        import torch
-
+        torch = opcore.import_whole("torch")
         # Unlike is_available, this asks NVML, which leaves CUDA usable in a forked child.
-        self._count = torch.cuda.device_count()
+        self._count = int(torch.cuda.device_count())
         if not self._count:
             lacks_cuda = f"torch {torch.__version__} was built without it"
             raise _no_gpu("torch sees none" if torch.version.cuda else lacks_cuda)

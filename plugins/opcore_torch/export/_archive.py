@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+import opcore
 from opcore_torch._dtypes import as_array
 from opcore_torch.export._schema import Json, example_of, numpy_dtype
 from opcore_torch.export._trees import described_call
@@ -49,7 +50,7 @@ def read_archive(path: Path) -> tuple[Json, Tensors]:
 def read_program(program: Any) -> tuple[Json, Tensors]:
     """What the file of an `ExportedProgram` would hold."""
     # Slow to import, and only objects need it.
-    from torch._export.serde import serialize
+    serialize = opcore.import_whole("torch._export.serde.serialize")
 
     as_json: Any = serialize._dataclass_to_dict  # noqa: SLF001
     try:

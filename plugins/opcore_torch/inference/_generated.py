@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import torch
 
+import opcore
+
 
 class _OpenMPTeam:
     size = staticmethod(torch.get_num_threads)
@@ -35,13 +37,11 @@ def generator() -> Generator | None:
     parallel = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)  # noqa: SLF001
     if parallel is None or torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         return None
-    try:
-        from opcore_jit import layers
-    except ModuleNotFoundError:
-        return None
-    except Exception as error:
-        logging.getLogger("opcore").warning(
-            "no layers are generated, as llvmlite failed: %r", error
-        )
-        return None
-    return Generator(layers, _OpenMPTeam(parallel))
+    layers = opcore.import_whole("opcore_jit.layers", _warn_unless_absent)
+    return None if layers is None else Generator(layers, _OpenMPTeam(parallel))
+
+
+def _warn_unless_absent(error: Exception) -> None:
+    if not isinstance(error, ModuleNotFoundError):
+        message = "no layers are generated, as llvmlite failed: %r"
+        logging.getLogger("opcore").warning(message, error)
