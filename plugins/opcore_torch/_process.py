@@ -6,8 +6,6 @@ import platform
 
 import torch
 
-import opcore
-
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 # From omp.h.
@@ -51,13 +49,6 @@ def survive_fork() -> None:
         os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
     else:
         os.register_at_fork(before=lambda: end_threads(_OMP_PAUSE_SOFT))
-
-
-def keep_within_quota() -> None:
-    """torch counts the machine's cores, and threads beyond a container's quota only stall."""
-    is_chosen = {"OMP_NUM_THREADS", "MKL_NUM_THREADS"} & os.environ.keys()
-    if not is_chosen and torch.get_num_threads() > (cores := opcore.core_count()):
-        torch.set_num_threads(cores)
 
 
 def match_thread_count() -> None:

@@ -12,8 +12,6 @@ _VARIABLE = "GOMP_SPINCOUNT"
 # About 0.1 ms, which still bridges the gap between two kernels of one model.
 _SPINS = "4000"
 _is_ours = False
-# If so, the program has had its chance to set torch up as it likes.
-WAS_TORCH_IMPORTED_FIRST = "torch" in sys.modules
 
 
 def ask_for_short_spins() -> None:

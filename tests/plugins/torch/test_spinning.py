@@ -39,19 +39,3 @@ def test_a_users_own_setting_is_not_overridden(settings, left):
 
 def test_nothing_is_set_once_torch_is_imported():
     assert run_python("import torch, opcore_torch").stdout.strip() == "None"
-
-
-@pytest.mark.parametrize(("chosen", "threads"), [("", 1), ("import torch", 2)])
-def test_torch_keeps_within_a_cpu_quota_unless_the_program_imported_it_first(chosen, threads):
-    printed = run_python(f"""
-import os, opcore, opcore._cores
-for name in "OMP_NUM_THREADS", "MKL_NUM_THREADS":
-    os.environ.pop(name, None)
-opcore._cores._quota = lambda: 1
-{chosen}
-import opcore_torch, torch
-torch.set_num_threads(2)
-import opcore_torch.arrays
-print(torch.get_num_threads())
-""")
-    assert int(printed) == threads
