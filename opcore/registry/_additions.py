@@ -28,7 +28,7 @@ def add(loader: Loader, declared: Sequence[Any], name: str) -> None:
     labels = _labels(namespace)
     for earlier in _added(loader):
         if earlier.manifest is None and labels & _labels(earlier.source.namespace):
-            forget(loader, earlier)
+            _forget(loader, earlier)
     try:
         contents = collect(namespace)
     except Exception:
@@ -62,7 +62,7 @@ def remove(loader: Loader, things: Sequence[Any], domain: str) -> None:
         _withdraw(loader, library, offers.__contains__)
 
 
-def forget(loader: Loader, library: Library) -> None:
+def _forget(loader: Loader, library: Library) -> None:
     """Leave a library out of all answers, listings and messages from now on."""
     library.state = "removed"
     loader.set_manifest(library, Manifest([]))
@@ -149,7 +149,7 @@ def _withdraw(loader: Loader, library: Library, is_unwanted: Callable[[Offer], b
     if kept:
         loader.set_manifest(library, Manifest([offer._asdict() for offer in kept]))
     else:
-        forget(loader, library)
+        _forget(loader, library)
 
 
 def _not_added(thing: Any, domain: str, libraries: list[Library]) -> OpcoreError:

@@ -43,7 +43,7 @@ class Distribution:
 def scan() -> tuple[tuple[str, Source, Distribution | None], ...]:
     """The name, source and distribution of each announced library."""
     specs: Specs = {}
-    found = tuple(library for each in _distributions() for library in _announced(each, specs))
+    found = tuple(_announced_on_path(specs))
     if any(distribution.key == "opcore" for _, _, distribution in found):
         return found
     # A bundle has left the metadata out. Manifests still show which of its modules are libraries.
@@ -55,15 +55,18 @@ def lacks_own_metadata() -> bool:
     return not any(each and each.key == "opcore" for _, _, each in scan())
 
 
-def _distributions() -> Iterator[Distribution]:
-    """As with modules, a copy earlier on `sys.path` hides the later ones."""
-    seen: set[str] = set()
+def _announced_on_path(specs: Specs) -> Iterator[tuple[str, Source, Distribution]]:
+    """As with modules, a copy of a distribution hides those that are later on `sys.path`."""
+    earlier: list[Distribution] = []
     for entry in sys.path:
         # An absent entry, such as Python's own zip file, would cost the import of the zip modules.
         if isinstance(entry, str) and os.path.exists(entry or "."):
             here = list(map(Distribution, importlib_metadata.distributions(path=[entry])))
-            yield from (each for each in here if each.key not in seen)
-            seen.update(each.key for each in here)
+            for distribution in here:
+                libraries = list(_announced(distribution, specs))
+                if libraries and all(each.key != distribution.key for each in earlier):
+                    yield from libraries
+            earlier += here
 
 
 def _announced(

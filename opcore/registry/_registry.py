@@ -16,7 +16,7 @@ from opcore._errors import (
     UnknownOperatorError,
     did_you_mean,
 )
-from opcore.registry import _additions, _discovery, _selection
+from opcore.registry import _discovery, _selection
 from opcore.registry._gradient import Gradient
 from opcore.registry._kernel import Kernel
 from opcore.registry._library import Library
@@ -66,6 +66,8 @@ class Registry:
         created from now on. If another library provides one of them, and it does not declare
         `overrides=True`, this raises `ProviderConflictError` and adds none of them.
         """
+        from opcore.registry import _additions  # Most programs never add, and start-up counts.
+
         _additions.add(self.loader, declared, name)
 
     def remove(self, *added: Any, domain: str = "") -> None:
@@ -74,6 +76,8 @@ class Registry:
         A string stands for all that was added for that operator of `domain`. Nets that exist keep
         their kernels. If one was never added, this raises `OpcoreError` and removes none of them.
         """
+        from opcore.registry import _additions
+
         _additions.remove(self.loader, added, domain)
 
     def load(self, source: LibrarySource) -> None:
@@ -81,6 +85,9 @@ class Registry:
         library = self.loader.find(as_request(source))
         if library is not None:
             if library.state == "failed":
+                # These are how a faulty declaration is refused, after its module was imported.
+                if isinstance(library.cause, TypeError | ValueError):
+                    library.source.forget_import()
                 library = self.loader.reset(library)
             self.loader.load(library, report=False)
             if library.state not in ("loaded", "pending"):
@@ -89,7 +96,7 @@ class Registry:
                 # It failed for want of the file or module that has now been found.
                 was_missing = other.state == "failed" and not (other.source.file or other.is_added)
                 if was_missing and other.name in library.other_names:
-                    _additions.forget(self.loader, other)
+                    other.state = "removed"
 
     def refresh(self) -> None:
         """Look for newly installed libraries, and load those that have no manifest."""

@@ -62,8 +62,18 @@ class Source(NamedTuple):
         is_half_made = getattr(getattr(module, "__spec__", None), "_initializing", False)
         return None if is_half_made else module
 
+    def forget_import(self) -> None:
+        """Have the next import read its files again."""
+        if self.file and self.module not in ("", "__main__"):
+            for name in [each for each in sys.modules.copy() if _is_within(each, self.module)]:
+                sys.modules.pop(name, None)
+
     def namespace_in(self, module: Any) -> Any:
         return reduce(getattr, filter(None, self.attribute.split(".")), module)
+
+
+def _is_within(module: str, package: str) -> bool:
+    return f"{module}.".startswith(f"{package}.")
 
 
 class _PathFinder:

@@ -138,3 +138,13 @@ def test_the_error_of_a_library_that_was_missing_is_forgotten(site, tmp_path):
     site.module("late", "Warp", folder=tmp_path)
     opcore.InitOpsLibrary(path)
     assert "failed" not in unknown_operator_message()
+
+
+def test_init_reads_a_mended_declaration_again(site):
+    site.install("acme", code="warp = opcore.op('Warp')(lambda out, x: x)")
+    with pytest.raises(opcore.LibraryLoadError, match="'Warp'"):
+        opcore.InitOpsLibrary("acme")
+    site.module("acme", "Warp")
+    opcore.InitOpsLibrary("acme")
+    assert run_op("Warp", []) == [b"acme"]
+    assert "failed" not in unknown_operator_message()
