@@ -11,7 +11,7 @@ import numpy as np
 from opcore._errors import NetError, UnknownOperatorError
 from opcore.frontend._blob_reference import BlobReference, blob_names, full_name
 from opcore.frontend._gradients import differentiate
-from opcore.frontend._operator_methods import NoSuchOperator, UnlistedOperator, operator_method
+from opcore.frontend._operator_methods import NoSuchOperator, OperatorFunctions, UnlistedOperator
 from opcore.frontend._operators import OperatorType, other_fields, split_type
 from opcore.frontend._python import PythonSource, python_arguments
 from opcore.frontend._scopes import current
@@ -54,14 +54,13 @@ class Net(NetCopies, OperatorMethods):
         providers = registry.providers("operator", name)
         if not providers:
             raise UnlistedOperator(name, registry, self._next_place())
-        offers = [offer for library, offer in providers if library.state != "disabled"]
-        if not offers:
-            try:
-                registry.kernel(name)
-            except UnknownOperatorError as error:
-                where = self._next_place()
-                raise NoSuchOperator(error.args[0], hint=error.hint, where=where) from None
-        return MethodType(operator_method(Net._add, tuple(offers)), self)
+        if function := self._functions.get(name, providers):
+            return MethodType(function, self)
+        try:
+            registry.kernel(name)  # It knows how to say that the library is disabled.
+        except UnknownOperatorError as error:
+            raise NoSuchOperator(error.args[0], hint=error.hint, where=self._next_place()) from None
+        raise AttributeError(name)
 
     def __repr__(self) -> str:
         from opcore.frontend._display import summary
@@ -133,6 +132,8 @@ class Net(NetCopies, OperatorMethods):
         if len(writes) == 1:
             return BlobReference(writes[0], self)
         return tuple([BlobReference(name, self) for name in writes]) or None
+
+    _functions = OperatorFunctions(_add)
 
     def Const(self, array: Any, blob_out: Any = None, dtype: Any = None) -> BlobReference:
         """A blob that holds `array`, as float32 unless it is bool, int32, int64 or strings."""

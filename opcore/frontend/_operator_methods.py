@@ -1,10 +1,11 @@
 """What `net.SomeOp` gives: a method with the operator's help, or an error that is cheap to drop."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from opcore._errors import LibraryLoadError, OpcoreWarning, UnknownOperatorError
+from opcore.registry._library import Provider
 from opcore.registry._manifest import Offer
 from opcore.registry._registry import Registry
 
@@ -35,17 +36,31 @@ class UnlistedOperator(NoSuchOperator):
         return NoSuchOperator, self.args, {"hint": self.hint, "where": self.where}
 
 
-@lru_cache(maxsize=4096)
-def operator_method(add: Callable[..., Any], offers: tuple[Offer, ...]) -> Callable[..., Any]:
-    """A function that calls `add` for the operator whose kernels are listed as `offers`."""
-    # The kernel that a plain net would get speaks for the operator.
-    offer = min(offers, key=lambda o: (bool(o.engine), o.device != "cpu", -o.version, -o.overrides))
-    name = offer.name
+class OperatorFunctions:
+    """Makes, for each operator, a function that has its help and calls `add`."""
 
-    def method(net: Any, /, inputs: Any = (), outputs: Any = None, **arguments: Any) -> Any:
-        return add(net, name, inputs, outputs, **arguments)
+    def __init__(self, add: Callable[..., Any]) -> None:
+        self._add = add
+        # A large net asks for the same few many times. Other providers may mean other help.
+        self._made: dict[str, tuple[list[Provider], Callable[..., Any] | None]] = {}
 
-    method.__name__ = method.__qualname__ = name
-    method.__doc__ = f"{name}{offer.signature}\n\n{offer.doc}".strip()
-    method.__annotations__ = {}
-    return method
+    def get(self, name: str, providers: list[Provider]) -> Callable[..., Any] | None:
+        """None if all the providers are disabled."""
+        made = self._made.get(name)
+        if made is None or made[0] != providers:
+            offers = [offer for library, offer in providers if library.state != "disabled"]
+            made = self._made[name] = providers, self._function(offers) if offers else None
+        return made[1]
+
+    def _function(self, offers: list[Offer]) -> Callable[..., Any]:
+        # The kernel that a plain net would get speaks for the operator.
+        offer = min(offers, key=lambda o: (bool(o.engine), o.device != "cpu", -o.version))
+        add, name = self._add, offer.name
+
+        def method(net: Any, /, inputs: Any = (), outputs: Any = None, **arguments: Any) -> Any:
+            return add(net, name, inputs, outputs, **arguments)
+
+        method.__name__ = method.__qualname__ = name
+        method.__doc__ = f"{name}{offer.signature}\n\n{offer.doc}".strip()
+        method.__annotations__ = {}
+        return method
