@@ -6,9 +6,9 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from os import cpu_count
 from pathlib import Path
 
+from opcore._cores import core_count
 from opcore._errors import summarize
 from opcore.cli._progress import progress
 from opcore.registry._library import Library
@@ -21,7 +21,7 @@ _LIMIT_SECONDS = 120
 def load_in_children(registry: Registry, libraries: Sequence[Library]) -> None:
     """A library that loads stays pending here, with the manifest that its child found."""
     pending = [each for each in libraries if each.state == "pending"]
-    pool = ThreadPoolExecutor(min(cpu_count() or 1, 8))
+    pool = ThreadPoolExecutor(min(core_count(), 8))
     try:
         with progress("Loading libraries", len(pending)) as advance:
             for ended in as_completed([pool.submit(_try, registry, each) for each in pending]):

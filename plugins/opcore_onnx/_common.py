@@ -53,6 +53,7 @@ def dtype_of(element_type: int) -> np.dtype[Any]:
     """The dtype of one of ONNX's `TensorProto.DataType`s, whose numbers are not Caffe2's."""
     if element_type in NATIVE_TYPES:
         return np.dtype(NATIVE_TYPES[element_type])
+    opcore.import_whole("onnx")
     from onnx.helper import tensor_dtype_to_np_dtype
 
     try:

@@ -112,3 +112,20 @@ if os.fork() == 0:
 os.wait()
 """
     assert run_python(program) == "<Kernel Warp>"
+
+
+def test_ctrl_c_in_the_first_use_of_a_public_name_leaves_numpy_whole():
+    program = """
+import signal, sys, opcore
+class Press:
+    def find_spec(self, name, path=None, target=None):
+        if name == "numpy.linalg":
+            signal.raise_signal(signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Press())
+try:
+    opcore.Workspace
+except KeyboardInterrupt:
+    print("numpy" in sys.modules, opcore.Workspace().has_blob("x"))
+"""
+    assert run_python(program) == "True False"

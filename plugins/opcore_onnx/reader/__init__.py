@@ -70,6 +70,7 @@ def opcore_model_formats() -> dict[str, opcore.ModelFormat]:
 
 
 def _write(contents: opcore.ModelContents, samples: Sequence[Mapping[str, Any]]) -> bytes:
+    opcore.import_whole("onnx")
     from opcore_onnx.writer._model import (
         write,
     )  # It imports all of `onnx`, which reading is spared.

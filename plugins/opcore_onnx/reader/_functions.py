@@ -31,6 +31,7 @@ def with_functions_expanded(
     expander = _Expander(model, registry)
     if not expander.calls_in(model):
         return model
+    opcore.import_whole("onnx")
     from onnx.shape_inference import InferenceError, infer_shapes
 
     copy = messages.ModelProto()

@@ -46,8 +46,7 @@ def pin_version(node: messages.NodeProto, opsets: Mapping[str, int]) -> None:
 
 def schema_of(node: messages.NodeProto, version: int) -> Any:
     """An `OpSchema`, whose type stub lacks what concerns functions, or None."""
-    import onnx
-
+    onnx = opcore.import_whole("onnx")
     domain = "" if domain_of(node.domain) == DOMAIN else node.domain
     try:
         return onnx.defs.get_schema(node.op_type, min(version, 2**31 - 1), domain)
@@ -72,8 +71,7 @@ def check_opsets(model: messages.ModelProto) -> None:
     opsets = model_opsets(model)
     if all(opsets.get(domain, 0) <= version for domain, version in _WRITTEN_FOR.items()):
         return
-    import onnx
-
+    onnx = opcore.import_whole("onnx")
     newest = {DOMAIN: onnx.defs.onnx_opset_version(), ML_DOMAIN: onnx.defs.onnx_ml_opset_version()}
     for domain, written_for in _WRITTEN_FOR.items():
         version = opsets.get(domain, 0)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from opcore import import_whole
 from opcore_onnx._common import NATIVE_TYPES, dtype_of
 from opcore_onnx._messages import messages
 
@@ -38,11 +39,13 @@ def tensor_value(tensor: messages.TensorProto, model_file: Path | None) -> NDArr
                 stored = np.frombuffer(tensor.raw_data, dtype.newbyteorder("<"))
                 return stored.reshape(shape).astype(dtype)
         else:
+            import_whole("onnx")
             from onnx.helper import tensor_dtype_to_field
 
             stored = getattr(tensor, tensor_dtype_to_field(tensor.data_type))
             count = needed if bits < 6 else math.prod(shape) * (2 if dtype.kind == "c" else 1)
             _require_size(len(stored), count, "values", shape)
+        import_whole("onnx")
         from onnx.numpy_helper import to_array
 
         return np.array(to_array(tensor))
