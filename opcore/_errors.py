@@ -1,22 +1,30 @@
 """Every error that opcore raises itself. All are RuntimeErrors, which Caffe2 programs catch."""
 
 import contextlib
+import functools
 from collections.abc import Iterable
+from typing import Any, TypeVar
+
+# The most characters of one word, such as a name or a path, of one line, and of a whole text.
+_WORD, _LINE, _TEXT = 300, 600, 4000
 
 
 class OpcoreError(RuntimeError):
-    """Says what happened, `where` it happened, and in `hint` what to do about it."""
+    """Says what happened, `where` it happened, and in `hint` what to do about it.
+
+    A name, a list or a line that runs to several hundred characters is shown without its middle.
+    """
 
     def __init__(self, message: str = "", *, hint: str = "", where: str = "") -> None:
-        super().__init__(message)
+        super().__init__(shortened(message) if isinstance(message, str) else message)
         self.hint = hint
         self.where = where
 
     def __str__(self) -> str:
         first, newline, rest = str(self.args[0]).partition("\n")
-        where = f" ({self.where})" if self.where else ""
+        where = f" ({shortened(self.where)})" if self.where else ""
         first = f"{first[:-1]}{where}:" if first.endswith(":") else first + where
-        return first + newline + rest + (f". {self.hint}" if self.hint else "")
+        return first + newline + rest + (f". {shortened(self.hint)}" if self.hint else "")
 
 
 class NetError(OpcoreError):
@@ -78,18 +86,70 @@ class ProviderConflictError(OpcoreError):
 class OpcoreWarning(UserWarning):
     """The category of every warning that opcore gives."""
 
+    def __str__(self) -> str:
+        return shortened(super().__str__())
+
+
+_E = TypeVar("_E", bound=OpcoreError)
+
+
+def also(error: _E, *kinds: type[Exception]) -> _E:
+    """The same error, but of Python's own `kinds` too, for the programs that catch those."""
+    joined: _E = _joined_error(type(error), kinds, error.args[0])
+    vars(joined).update(vars(error))
+    return joined
+
+
+def _joined_error(own: type, kinds: tuple[type, ...], message: str) -> Any:
+    return _joined_class(own, kinds)(message)
+
+
+@functools.cache
+def _joined_class(own: type, kinds: tuple[type, ...]) -> type:
+    def reduce(error: OpcoreError) -> tuple[Any, ...]:
+        # The class has no name by which another process could find it.
+        return _joined_error, (own, kinds, error.args[0]), vars(error)
+
+    return type(own.__name__, (own, *kinds), {"__module__": own.__module__, "__reduce__": reduce})
+
+
+def shortened(text: str) -> str:
+    """A message whose overlong words and lines have lost their middles."""
+    if len(text) <= _WORD:
+        return text
+    lines = (
+        " ".join(_without_middle(word, _WORD) for word in line.split(" "))
+        for line in text.split("\n")
+    )
+    return _without_middle("\n".join(_without_middle(line, _LINE) for line in lines), _TEXT)
+
+
+def _without_middle(text: str, most: int) -> str:
+    kept = most * 2 // 5
+    return text if len(text) <= most else f"{text[:kept]}...{text[-kept:]}"
+
+
+def shown(value: object) -> str:
+    """A short `repr` of what a user gave, however large or deeply nested that is."""
+    import reprlib
+
+    brief = reprlib.Repr()
+    brief.maxlevel, brief.maxstring, brief.maxother = 3, 80, 80
+    return _without_middle(brief.repr(value), 200)
+
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known names closest to `name`, or '' if none is close."""
     import difflib  # Only errors need it, and start-up time counts.
 
     by_lower_case = {candidate.lower(): candidate for candidate in known}
-    close = difflib.get_close_matches(name.lower(), by_lower_case, cutoff=0.7)
+    close = difflib.get_close_matches(str(name).lower(), by_lower_case, cutoff=0.7)
     return f"Did you mean {' or '.join(repr(by_lower_case[c]) for c in close)}?" if close else ""
 
 
 def add_note(error: BaseException, note: str) -> None:
     """Once only, since an exception may be raised again; and not if it is frozen."""
+    note = shortened(note)
     if note not in getattr(error, "__notes__", ()):
         with contextlib.suppress(AttributeError, TypeError):
             error.add_note(note)

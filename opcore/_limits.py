@@ -5,4 +5,5 @@ NET_FILE_BYTES = 2**31 - 1
 # protobuf reads messages 100 deep, and an inner net lies three messages below its outer one.
 NET_DEPTH = 30
 STEP_DEPTH = 90
+SCHEMA_DEPTH = 100
 THREADS = 4096

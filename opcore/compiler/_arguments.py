@@ -95,6 +95,9 @@ def _convert(argument: Argument, parameter: Parameter) -> Any:
         if not isinstance(converted[0], accepted):
             raise _mismatch(parameter, values, is_sequence)
         converted = [conversion(each) for each in converted]
+    if parameter.name == "order" and parameter.item == "str" and parameter.choices:
+        # Caffe2 takes a layout in either case, so a kernel need not list both.
+        converted = [each if each in parameter.choices else each.upper() for each in converted]
     if parameter.choices and not set(converted) <= set(parameter.choices):
         raise _mismatch(parameter, values, is_sequence)
     if parameter.container is None:

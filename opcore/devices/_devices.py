@@ -4,7 +4,7 @@ import contextlib
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from opcore._errors import NetError
+from opcore._errors import NetError, shown
 from opcore.proto import DeviceOption, caffe2_pb2
 from opcore.registry._registry import Registry
 
@@ -142,10 +142,14 @@ def _note_use(backend: DeviceBackend, registry: Registry) -> None:
 
 
 def device_named(name: str, registry: Registry) -> tuple[int, int]:
-    """The device type and the id of a name such as "cuda:1"."""
-    if not (parts := re.fullmatch(r"(\w+)(?::([0-9]{1,4}))?", str(name))):
-        raise NetError(f"a device is named like 'cpu', 'cuda' or 'cuda:1', not {name!r}")
+    """The device type and the id of a name such as "cuda:1", in any letter case."""
+    # `str` lets a torch.device pass as its name.
+    text = "" if isinstance(name, list | tuple) else str(name)
+    if not (parts := re.fullmatch(r"(\w+)(?::([0-9]{1,4}))?", text)):
+        raise NetError(f"a device is named like 'cpu', 'cuda' or 'cuda:1', not {shown(name)}")
     kind, number = parts.groups("0")
+    if not kind.islower() and not registry.providers("device", kind):
+        kind = kind.lower()
     if kind == "cpu":
         return caffe2_pb2.PROTO_CPU, 0
     return registry.get("device", kind).device_type, int(number)

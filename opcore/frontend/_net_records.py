@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from opcore._errors import NetError
+from opcore._misuse import explains_misuse
 from opcore.frontend._blob_reference import full_name
 from opcore.frontend._net import Net
 from opcore.frontend.net_parts._records import Record
 from opcore.graph._uses import uses
 
 
+@explains_misuse
 def clone_and_bind_net(
     net: Net,
     name: str,

@@ -2,7 +2,8 @@
 
 from typing import Any, TypeAlias
 
-from opcore._errors import NetError
+from opcore._errors import NetError, shown
+from opcore._misuse import explains_misuse, require
 from opcore.frontend._blob_reference import blob_names
 from opcore.frontend._scopes import current
 from opcore.proto import Argument, DeviceOption, OperatorDef, make_argument
@@ -12,6 +13,7 @@ from opcore.proto import Argument, DeviceOption, OperatorDef, make_argument
 OperatorType: TypeAlias = str | tuple[str, str] | tuple[str, str, int]
 
 
+@explains_misuse
 def CreateOperator(
     operator_type: OperatorType,
     inputs: Any,
@@ -53,7 +55,7 @@ def split_type(operator_type: OperatorType) -> tuple[str, dict[str, Any]]:
             return name, {"domain": domain or None, "op_version": version or None}
     raise NetError(
         "an operator's type is a name, (domain, name) or (domain, name, version), "
-        f"and not {operator_type!r}"
+        f"and not {shown(operator_type)}"
     )
 
 
@@ -65,7 +67,11 @@ def other_fields(**keywords: Any) -> dict[str, Any]:
     for key, value in keywords.items():
         if value is None:
             continue
-        if key in ("name", "device_option", "engine", "debug_info"):
+        if key in ("name", "engine", "debug_info"):
+            require(value, str | bytes, f"an operator's {key}", "a string")
+            fields[key] = value
+        elif key == "device_option":
+            require(value, DeviceOption | dict, "an operator's device_option", "a DeviceOption")
             fields[key] = value
         elif key == "control_input":
             fields[key] = blob_names(value)

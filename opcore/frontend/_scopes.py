@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from opcore._errors import NetError
+from opcore._misuse import explains_misuse
 from opcore.devices._devices import device_named
 from opcore.proto import caffe2_pb2
 from opcore.registry._registry import default_registry
@@ -68,6 +69,7 @@ def DeviceScope(
         current.device = outer
 
 
+@explains_misuse
 def DeviceOption(
     device_type: int | str,
     device_id: int = 0,

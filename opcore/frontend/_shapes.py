@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from opcore._errors import NetError
+from opcore._misuse import explains_misuse
 from opcore.compiler._arguments import parse_arguments
 from opcore.frontend._blob_reference import full_name
 from opcore.frontend._foreign_arrays import OpaqueArray, SealedArray
@@ -28,6 +29,7 @@ _Array: TypeAlias = NDArray[Any]
 _Trials: TypeAlias = tuple[_Array, _Array]
 
 
+@explains_misuse
 def infer_shapes(
     nets: Iterable[Any],
     shapes: Mapping[Any, Sequence[int]] | None = None,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from opcore._errors import NetError
+from opcore._misuse import explaining_depth, explains_misuse
 from opcore.frontend._blob_reference import BlobReference, blob_names
 from opcore.frontend._net import Net
 from opcore.proto import NetDef, PlanDef, caffe2_pb2
@@ -14,21 +15,23 @@ _NETS_OR_SUBSTEPS = "a step holds nets or substeps, never both"
 _COUNT_OR_STOP_BLOB = "num_iter cannot go with a stop blob"
 
 
-def _include(nets: dict[str, Net], net: Net) -> bool:
-    """Add a net under its name, and say whether it is new."""
-    if not isinstance(net, Net):
-        raise NetError(f"a step runs Nets, not {type(net).__name__}")
-    known = nets.get(net.Name())
-    if known is None:
-        nets[net.Name()] = net
-    elif known is not net and known.Proto() != net.Proto():
-        raise NetError(f"two different nets are named {net.Name()!r}; a plan knows nets by name")
-    return known is None
+def _new_among(nets: Iterable[Net], known: Mapping[str, Net]) -> dict[str, Net]:
+    """Those that are not yet known, by name. All are checked before the caller adds any."""
+    new: dict[str, Net] = {}
+    for net in nets:
+        if not isinstance(net, Net):
+            raise NetError(f"a step runs Nets, not {type(net).__name__}")
+        name = net.Name()
+        namesake = known[name] if name in known else new.setdefault(name, net)
+        if namesake is not net and namesake.Proto() != net.Proto():
+            raise NetError(f"two different nets are named {name!r}; a plan knows nets by name")
+    return new
 
 
 class ExecutionStep:
     """A list of nets or of other steps. It is frozen once it is added to a step or a plan."""
 
+    @explains_misuse
     def __init__(
         self, name: str, nets: Net | Sequence[Net] | None = None, num_iter: int | None = None
     ) -> None:
@@ -65,6 +68,7 @@ class ExecutionStep:
     def Substeps(self) -> "list[ExecutionStep]":
         return list(self._substeps)
 
+    @explains_misuse
     def get_net(self, name: str) -> Net:
         return self._nets[name]
 
@@ -74,60 +78,73 @@ class ExecutionStep:
 
     def AddNet(self, net: Net) -> Self:
         self._check_change(self.HasSubsteps(), _NETS_OR_SUBSTEPS)
-        _include(self._nets, net)
+        self._nets.update(_new_among([net], self._nets))
         self._step.network.append(net.Name())
         return self
 
+    @explains_misuse
     def AddSubstep(self, substep: "ExecutionStep | caffe2_pb2.ExecutionStep") -> Self:
         """A step with nothing to run is dropped."""
         self._check_change(self.HasNets(), _NETS_OR_SUBSTEPS)
         if isinstance(substep, caffe2_pb2.ExecutionStep):
             self._step.substep.append(substep)
-        elif _freeze(substep):
-            for net in substep.Nets():
-                _include(self._nets, net)
+            return self
+        if _has_work(substep):
+            new = _new_among(substep.Nets(), self._nets)
+            self._step.substep.extend([substep.Proto()])
+            self._nets.update(new)
             self._substeps.append(substep)
-            self._step.substep.append(substep.Proto())
+        substep.freeze()
         return self
 
+    @explains_misuse
     def SetIter(self, num_iter: int) -> None:
         self._check_change(self._step.should_stop_blob, _COUNT_OR_STOP_BLOB)
         self._step.num_iter = num_iter
 
+    @explains_misuse
     def SetShouldStopBlob(self, should_stop_blob: BlobReference | str) -> None:
         """Repeat until this blob is true. It is tested after each net or substep."""
         self._check_change(self._step.HasField("num_iter"), _COUNT_OR_STOP_BLOB)
         (self._step.should_stop_blob,) = blob_names([should_stop_blob])
 
+    @explains_misuse
     def SetOnlyOnce(self, only_once: bool) -> None:
         self._check_change()
         self._step.only_once = only_once
 
+    @explains_misuse
     def SetConcurrentSubsteps(self, concurrent_substeps: bool) -> None:
         self._check_change(self.HasNets(), "only substeps can run side by side, and it holds nets")
         self._step.concurrent_substeps = concurrent_substeps
 
+    @explains_misuse
     def SetNumConcurrentInstances(self, num_concurrent_instances: int) -> None:
         self._check_change()
         self._step.num_concurrent_instances = num_concurrent_instances
 
+    @explains_misuse
     def SetCreateWorkspace(self, create_workspace: bool) -> None:
         self._check_change()
         self._step.create_workspace = create_workspace
 
+    @explains_misuse
     def RunEveryMillis(self, interval: int) -> None:
         """Make this a reporter: it runs on a timer beside its siblings, and once after them."""
         self._check_change()
         self._step.run_every_ms = interval
 
+    @explains_misuse
     def SetReportNet(self, report_net: Net, report_interval: int | None) -> None:
         """Run a net every so many seconds while this step runs, and once at its end."""
         self._check_change(report_interval is None, "report_net needs a report_interval")
+        new = _new_among([report_net], self._nets)
         self._step.report_interval = report_interval or 0
-        _include(self._nets, report_net)
+        self._nets.update(new)
         self._step.report_net = report_net.Name()
 
     @classmethod
+    @explains_misuse
     def create_from_proto(
         cls,
         step_proto: caffe2_pb2.ExecutionStep,
@@ -147,7 +164,7 @@ class ExecutionStep:
             if net is None:
                 net = net_obj_dict[name] = Net(net_proto_dict[name])
                 net.Proto().name = name  # A Net takes a name of its own, which no step knows.
-            _include(step._nets, net)
+            step._nets.update(_new_among([net], step._nets))
         return step
 
     def freeze(self) -> None:
@@ -157,7 +174,8 @@ class ExecutionStep:
     def as_plan(self) -> PlanDef:
         """Internal: a plan of this one step, for a workspace to run."""
         networks = [net.Proto() for net in self._nets.values()]
-        return PlanDef(name=self.Name(), network=networks, execution_step=[self._step])
+        with explaining_depth():
+            return PlanDef(name=self.Name(), network=networks, execution_step=[self._step])
 
     def _check_change(self, conflicts: object = False, reason: str = "") -> None:
         if self._is_frozen:
@@ -166,20 +184,19 @@ class ExecutionStep:
             raise NetError(reason, where=f"step {self.Name()!r}")
 
 
-def _freeze(step: ExecutionStep) -> bool:
-    """Its definition is about to be copied. Says whether it has anything to run."""
+def _has_work(step: ExecutionStep) -> bool:
     if not isinstance(step, ExecutionStep):
         raise NetError(
             f"an ExecutionStep is needed, not {type(step).__name__}",
             hint="to_execution_step makes one of nets.",
         )
-    step.freeze()
     return step.HasNets() or step.HasSubsteps()
 
 
 class Plan:
     """Steps that run in sequence. A net's definition is copied when it is first added."""
 
+    @explains_misuse
     def __init__(self, name_or_step: str | ExecutionStep) -> None:
         self._plan = PlanDef(name=str(name_or_step))
         self._nets: dict[str, Net] = {}
@@ -199,23 +216,27 @@ class Plan:
     def Steps(self) -> list[ExecutionStep]:
         return list(self._steps)
 
+    @explains_misuse
     def AddNets(self, nets: Iterable[Net]) -> None:
-        for net in nets:
-            if _include(self._nets, net):
-                self._plan.network.append(net.Proto())
+        new = _new_among(nets, self._nets)
+        self._plan.network.extend([net.Proto() for net in new.values()])
+        self._nets.update(new)
 
+    @explains_misuse
     def AddStep(self, step: ExecutionStep) -> None:
         """A step with nothing to run is dropped."""
-        if _freeze(step):
+        if _has_work(step):
             self.AddNets(step.Nets())
             self._steps.append(step)
             self._plan.execution_step.append(step.Proto())
+        step.freeze()
 
     def get_all_attributes(self, name: str) -> list[Any]:
         """What its nets have attached under `name`."""
         return [found for net in self._nets.values() for found in net.get_attributes(name)]
 
     @classmethod
+    @explains_misuse
     def create_from_proto(cls, plan_proto: PlanDef) -> Self:
         plan = cls(plan_proto.name)
         definitions = {net.name: net for net in plan_proto.network}
@@ -225,6 +246,7 @@ class Plan:
         return plan
 
 
+@explains_misuse
 def execution_step(
     default_name: str,
     steps_or_nets: Any,

@@ -25,6 +25,12 @@ class DeclaredType:
     dtype: np.dtype[Any] | None = None
     shape: tuple[int | str | None, ...] | None = None
 
+    def __post_init__(self) -> None:
+        if self.dtype is not None:
+            # Blobs hold arrays in the machine's own byte order.
+            dtype = np.dtype(self.dtype)
+            object.__setattr__(self, "dtype", dtype if dtype.isnative else dtype.newbyteorder("="))
+
     def __str__(self) -> str:
         name = "tensor" if self.dtype is None else str(self.dtype).replace("object", "string")
         if self.shape is None:
@@ -52,7 +58,10 @@ class DeclaredType:
         array = as_blob_value(given)
         array = np.array(array, object) if isinstance(array, bytes) else array
         if not isinstance(array, np.ndarray):
-            raise InputError(f"not {type(given).__name__}")
+            is_list = isinstance(given, list | tuple)
+            raise InputError(
+                "not a list that is no array" if is_list else f"not {type(given).__name__}"
+            )
         if array.dtype == object and not all(isinstance(each, bytes) for each in array.flat):
             raise InputError("not an array of objects other than text")
         has_own_dtype = not isinstance(given, int | float | list | tuple)

@@ -2,13 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from opcore._errors import NetError, OpcoreError, OpcoreWarning, did_you_mean
+from opcore._misuse import as_path, explaining_depth, require
 from opcore.models import _samples
 from opcore.models._contents import DeclaredType, ModelContents
 from opcore.models._foreign_arrays import as_blob_value
@@ -40,16 +41,18 @@ def convert(
     The file is written only if it gives the original's results. Returns their largest difference,
     as a share of the largest value of that output.
     """
-    target, workspace = Path(output), Workspace(allow_write=())
-    if target.is_dir() or not target.parent.is_dir():
-        problem = "it is a folder" if target.is_dir() else "its folder does not exist"
+    require(inputs, Mapping | None, "inputs", "a dict of arrays")
+    target, workspace = Path(as_path(output)), Workspace(allow_write=())
+    if os.path.isdir(target) or not os.path.isdir(target.parent):
+        problem = "it is a folder" if os.path.isdir(target) else "its folder does not exist"
         raise OpcoreError(f"cannot write {str(target)!r}: {problem}")
     suffixes = workspace.registry.names("model writer")
     if target.suffix.lower() not in suffixes:
         hint = f"The name must end in {' or '.join(suffixes)}." if suffixes else ""
         raise OpcoreError(f"no library writes a file like {target.name!r}", hint=hint)
     write = workspace.registry.get("model writer", target.suffix.lower())
-    original, _, _ = load_weights(net, init, workspace, "cpu", None)
+    with explaining_depth():
+        original, _, _ = load_weights(net, init, workspace, "cpu", None)
     passed_through = set(outputs_of(original)) - written_blobs(original)
     read = [*needed_blobs(original), *sorted(passed_through)]
     held = {
@@ -58,6 +61,11 @@ def convert(
         if workspace.has_blob(name) and not workspace.blobs[name].is_empty
     }
     given = {str(name): as_blob_value(value) for name, value in (inputs or {}).items()}
+    for name, value in given.items():
+        require(value, np.ndarray, f"the input {name!r}", "a tensor")
+    shapes = input_shapes.values() if isinstance(input_shapes, Mapping) else [input_shapes]
+    for shape in shapes:
+        require(shape, Iterable | DeclaredType | None, "a shape", "a list of sizes")
     types = _input_types(original, held, input_shapes, given)
     weights = {name: value for name, value in held.items() if name not in types}
     to_draw = {name: each for name, each in types.items() if name not in given}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opcore._errors import FileFormatError, NetError, OpcoreError
+from opcore._misuse import as_path
 from opcore.models._contents import ModelContents
 from opcore.models._inputs import likely_inputs, needed_blobs, written_blobs
 from opcore.models._reading import OWN_FORMAT, Part, Source, format_of_file, read
@@ -30,13 +31,13 @@ class Parts(NamedTuple):
 def find_parts(net: Source, init: Source | None, workspace: Workspace) -> Parts:
     """Nothing is run."""
     if _is_folder(net):
-        parts = _search(Path(net), workspace, wants_init=init is None)
+        parts = _search(Path(as_path(net)), workspace, wants_init=init is None)
     else:
         parts = Parts(read(net, workspace), None)
     if init is None:
         return parts
     if _is_folder(init):
-        found = _search(Path(init), workspace, wants_init=True)
+        found = _search(Path(as_path(init)), workspace, wants_init=True)
         second = found.init or found.net
     else:
         second = read(init, workspace)
@@ -48,7 +49,7 @@ def find_parts(net: Source, init: Source | None, workspace: Workspace) -> Parts:
 
 
 def _is_folder(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
+    return isinstance(source, str | os.PathLike) and os.path.isdir(as_path(source))
 
 
 def _supplies(weights: Part, net: Part) -> bool:

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from opcore._errors import NetError, OpcoreError, OpcoreWarning, OperatorError, add_note
+from opcore._errors import NetError, OpcoreError, OpcoreWarning, OperatorError, add_note, shown
 from opcore._fork import call_after_fork
 from opcore.compiler._program import Program
 from opcore.models._interface import UNCOPIED_FROM_BYTES, Interface
@@ -51,9 +51,10 @@ class Frames:
             workspace.create_blob(name)
         self._options = {"type": net.type or "async_scheduling", **options}
         optimize = self._options.pop("optimize", True)
-        precision = self._options.pop("precision", "float32")
+        given = self._options.pop("precision", "float32")
+        precision = given.lower() if isinstance(given, str) else ""
         if precision not in ("float32", "bfloat16"):
-            raise NetError(f"the precision must be 'float32' or 'bfloat16', not {precision!r}")
+            raise NetError(f"the precision must be 'float32' or 'bfloat16', not {shown(given)}")
         self._shared: Calls = {}
         # Creating it as written checks it, so that faults are reported in the user's own terms.
         first = workspace.create_sharing(net, False, self._options, self._shared)

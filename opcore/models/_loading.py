@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from opcore._errors import NetError, OpcoreWarning, UnknownOperatorError, did_you_mean
+from opcore._misuse import explaining_depth
 from opcore.graph._uses import all_operators
 from opcore.models._contents import ModelContents
 from opcore.models._files import find_parts
@@ -42,12 +43,13 @@ def load(
     other keywords are `optimize` and those of `Workspace.create_net`.
     """
     workspace = Workspace(allow_write=allow_write)
-    definition, named, contents = load_weights(net, init, workspace, device, timeout)
-    try:
-        return Model(definition, workspace, options, named, timeout, contents)
-    except UnknownOperatorError as error:
-        error.hint += _all_lacking(definition, workspace.registry, error.hint)
-        raise
+    with explaining_depth():
+        definition, named, contents = load_weights(net, init, workspace, device, timeout)
+        try:
+            return Model(definition, workspace, options, named, timeout, contents)
+        except UnknownOperatorError as error:
+            error.hint += _all_lacking(definition, workspace.registry, error.hint)
+            raise
 
 
 def load_weights(

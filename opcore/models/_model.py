@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from opcore._errors import NetError
+from opcore._errors import NetError, shown
+from opcore._misuse import require
 from opcore.models._closing import begin_closing
 from opcore.models._contents import DeclaredType, ModelContents
 from opcore.models._frames import Frames
@@ -72,7 +73,11 @@ class Model:
         return self._frames.net
 
     def __repr__(self) -> str:
-        return f"<Model {self.net.name!r}: {list(self.inputs)} -> {list(self.outputs)}>"
+        if "_dispatcher" not in vars(self):  # A debugger may ask while it is being loaded.
+            return "<Model>"
+        inputs = _listed(self.inputs, self.input_types)
+        outputs = _listed(self.outputs, self.output_types)
+        return f"<Model {shown(self.net.name)}: {inputs} -> {outputs}>"
 
     def __call__(self, inputs: Mapping[str, Any] | None = None, /, **named: Any) -> dict[str, Any]:
         """Run the net on these inputs. The keyword `timeout` replaces the model's for this call.
@@ -101,6 +106,7 @@ class Model:
         """Append an operator that runs this model on blobs of a `Net`. Returns its output blobs."""
         from opcore.models._parts import add_part  # Most programs that load a model build no net.
 
+        require(inputs, Mapping | None, "the inputs", "a dict of blobs")
         frames = self._frames
         if frames.has_async or self._keeps_its_limits:
             engine = "AWAITING"
@@ -198,6 +204,11 @@ class Model:
             raise
         self._dispatcher.count(call, None)
         return results
+
+
+def _listed(names: Sequence[str], types: Mapping[str, DeclaredType]) -> str:
+    first = [shown(name) + (f" {types[name]}" if name in types else "") for name in names[:4]]
+    return f"[{', '.join(first)}{f' and {len(names) - 4} more' * (len(names) > 4)}]"
 
 
 def _unpickle(luggage: Any, *settings: Any) -> Model:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from opcore._errors import FileFormatError, InputError, NetError
+from opcore._misuse import as_path
 from opcore.models._contents import ModelContents
 from opcore.models._foreign_arrays import as_blob_value
 from opcore.proto import NetDef
@@ -27,7 +28,7 @@ def read(source: Source, workspace: Workspace) -> Part:
     if isinstance(found := definition_of(source), NetDef):
         return found
     if isinstance(source, str | os.PathLike):
-        source = Path(source)
+        source = Path(as_path(source))
         offer = format_of_file(source, workspace.registry)
     elif isinstance(source, Mapping):
         return ModelContents(weights={str(k): _weight(str(k), v) for k, v in source.items()})
@@ -66,6 +67,12 @@ def _format_of_object(source: object, registry: Registry) -> Offer:
         for offer in offers:
             if name in offer.classes.split():
                 return offer
+    if isinstance(source, bytes | bytearray | memoryview):
+        raise NetError(
+            "a net is a path or an object, not bytes",
+            hint="Parse a file's bytes first: with opcore.proto.parse_message(NetDef, data) for a "
+            "Caffe2 net, or with onnx.load_model_from_string(data) for an ONNX model.",
+        )
     others = "".join(f", a {name}" for offer in offers for name in offer.classes.split())
     raise NetError(f"a net is a path{others}, a Net or a NetDef, not {type(source).__name__}")
 

@@ -1,12 +1,16 @@
 """Operator arguments to and from Python values."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from google.protobuf.message import Error as ProtobufError
 from google.protobuf.message import Message
 
-from opcore._errors import NetError
+from opcore._errors import NetError, also, shown
+from opcore._limits import NET_DEPTH
+from opcore._misuse import explains_misuse
 from opcore.proto.caffe2_pb2 import Argument, NetDef, TensorProto
 
 _REPEATED = {"i": "ints", "f": "floats", "s": "strings", "n": "nets", "t": "tensors"}
@@ -30,8 +34,11 @@ def make_argument(name: str, value: Any) -> Argument:
             raise TypeError("its items are of different kinds")
         content: dict[str, Any] = {_REPEATED[f]: [stored for _, stored in items] for f in fields}
         return Argument(name=name, **content)
-    except (TypeError, ValueError) as error:
-        raise NetError(f"argument {name!r} cannot be stored: {error}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise NetError(f"argument {shown(name)} cannot be stored: {error}") from None
+    except ProtobufError as error:
+        message = f"nets may lie at most {NET_DEPTH} deep within each other"
+        raise also(NetError(message, where=f"argument {name!r}"), type(error)) from None
 
 
 def _scalar(value: Any) -> tuple[str, Any]:
@@ -50,7 +57,9 @@ def _scalar(value: Any) -> tuple[str, Any]:
             return "t", value
         case Message():
             return "s", value.SerializeToString()
-    if isinstance(value, str) or hasattr(value, "__fspath__") or hasattr(value, "GetUnscopedName"):
+    if isinstance(value, os.PathLike):
+        return "s", os.fsencode(value)
+    if isinstance(value, str) or hasattr(value, "GetUnscopedName"):
         return "s", str(value).encode(errors="surrogateescape")
     raise TypeError(f"{type(value).__name__} is not a number, a string or a message")
 
@@ -65,6 +74,7 @@ def stored_value(argument: Argument) -> tuple[Any, bool]:
     return (), True
 
 
+@explains_misuse
 def argument_value(argument: Argument) -> Any:
     """What an argument holds: a number, bytes, a message, or a list of one of those."""
     value, is_sequence = stored_value(argument)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from opcore._errors import OpcoreError
+from opcore._misuse import explains_misuse
 from opcore.proto.caffe2_pb2 import TensorProto
 
 _DTYPES: dict[int, np.dtype[Any]] = {
@@ -32,6 +33,7 @@ OWN_TYPES: dict[int, str] = {
 }
 
 
+@explains_misuse
 def from_data_type(data_type: int) -> np.dtype[Any]:
     """The NumPy dtype of a `TensorProto.DataType`."""
     if data_type == TensorProto.BYTE:
@@ -49,14 +51,16 @@ def from_data_type(data_type: int) -> np.dtype[Any]:
     return found
 
 
+@explains_misuse
 def to_data_type(dtype: Any) -> int:
     """The `TensorProto.DataType` of a NumPy dtype."""
     dtype = np.dtype(dtype)
+    dtype = dtype if dtype.isnative else dtype.newbyteorder("=")
     if dtype.kind in "SU":
         return TensorProto.STRING
     if dtype in _DATA_TYPES:
         return _DATA_TYPES[dtype]
     for data_type, name in OWN_TYPES.items():
-        if name == dtype.type.__name__ and dtype.isnative:
+        if name == dtype.type.__name__:
             return data_type
     raise OpcoreError(f"the wire format has no data type for {dtype}")

@@ -12,6 +12,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from opcore._errors import FileFormatError, NetError
 from opcore._limits import NET_DEPTH, NET_FILE_BYTES
+from opcore._misuse import as_path, require
 from opcore.proto._foreign import HEAD_BYTES, is_caffe_layer, recognise
 from opcore.proto.caffe2_pb2 import NetDef
 
@@ -31,7 +32,8 @@ class _BadBytes(FileFormatError, NetError):
 
 def read_net(path: str | os.PathLike[str]) -> NetDef:
     """Read a binary or text net file, whatever its extension."""
-    shown, data = repr(os.fspath(path)), b""
+    path = as_path(path)
+    shown, data = repr(path), b""
     try:
         with open(path, "rb") as file:
             data = file.read(HEAD_BYTES)
@@ -54,6 +56,8 @@ def read_net(path: str | os.PathLike[str]) -> NetDef:
 
 def parse_message(kind: type[_M], data: bytes, what: str = "") -> _M:
     """A message from its bytes. Bad ones are diagnosed as by `read_net`, and called `what`."""
+    require(data, bytes | bytearray | memoryview, what or "a serialized message", "bytes")
+    data = bytes(data)
     message, cause = kind(), "it is cut short, damaged, or in another format"
     if isinstance(message, NetDef):
         try:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opcore._errors import OpcoreError
+from opcore._misuse import explains_misuse
 from opcore.proto._dtypes import OWN_TYPES, from_data_type, to_data_type
 from opcore.proto._packed import packed_field, packed_values
 from opcore.proto.caffe2_pb2 import TensorProto
@@ -24,6 +25,7 @@ _FEW = 512
 _MOST_DIMENSIONS = 64
 
 
+@explains_misuse
 def make_tensor(array: NDArray[Any], name: str | None = None) -> TensorProto:
     """An array as a message."""
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
@@ -44,6 +46,7 @@ def make_tensor(array: NDArray[Any], name: str | None = None) -> TensorProto:
     return tensor
 
 
+@explains_misuse
 def tensor_value(tensor: TensorProto) -> NDArray[Any]:
     """A message as a new array. Of a `segment` that is not the whole tensor, the flat values."""
     try:

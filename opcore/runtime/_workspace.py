@@ -9,8 +9,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from opcore._errors import NetError, did_you_mean
+from opcore._errors import NetError, did_you_mean, shown
 from opcore._limits import NET_DEPTH
+from opcore._misuse import explaining_depth
 from opcore._weak import WeakBag
 from opcore.compiler._arguments import parse_arguments
 from opcore.compiler._program import Program
@@ -62,8 +63,13 @@ class Workspace(Host):
         if parent is not None:
             parent.users.add(self, None)
 
+    def __repr__(self) -> str:
+        blobs, nets = self.blob_names(), list(self._nets.copy())
+        return f"<Workspace: {_counted(blobs, 'blob')}; {_counted(nets, 'net')}>"
+
     @property
     def nets(self) -> Mapping[str, CompiledNet]:
+        """The nets that `create_net` has made here, by name."""
         return MappingProxyType(self._nets)
 
     def create_net(self, net: Any, overwrite: bool = False, **options: Any) -> CompiledNet:
@@ -92,7 +98,8 @@ class Workspace(Host):
         return compiled
 
     def delete_net(self, name: object) -> None:
-        self._nets.pop(self._net(as_name(name)).name)
+        """Drop a net that `create_net` has made. Its blobs stay."""
+        self._nets.pop(self._net(as_name(name)).name, None)
 
     def run(
         self,
@@ -174,12 +181,12 @@ class Workspace(Host):
         if isinstance(found, OperatorDef):
             found = [found]
         if isinstance(found, list | tuple) and all(isinstance(op, OperatorDef) for op in found):
-            found = NetDef(name="operators", op=found)
+            found = _net_of(found)
         if isinstance(found, NetDef):
             return self.compile(found, options)
         if options:
             raise NetError(
-                f"executor options apply only to a net that is not yet created: {options}"
+                f"executor options apply only to a net that is not yet created: {shown(options)}"
             )
         if isinstance(found, str | CompiledNet):
             return self._net(found) if isinstance(found, str) else found
@@ -190,10 +197,10 @@ class Workspace(Host):
         return plan
 
     def _net(self, name: str) -> CompiledNet:
-        if name not in self._nets:
-            hint = did_you_mean(name, self._nets) or "Create it first."
+        if (net := self._nets.get(name)) is None:
+            hint = did_you_mean(name, self._nets.copy()) or "Create it first."
             raise NetError(f"the workspace has no net {name!r}", hint=hint)
-        return self._nets[name]
+        return net
 
 
 class Context:
@@ -260,6 +267,19 @@ class Context:
         is_plain = kernel.arrays == "numpy"
         arrays = None if is_plain else self.workspace.registry.get("array type", kernel.arrays)
         return prepare_call(kernel, keywords, context, arrays)
+
+
+def _net_of(operators: Iterable[OperatorDef]) -> NetDef:
+    try:
+        return NetDef(name="operators", op=operators)
+    except Exception:
+        with explaining_depth():  # Entered only now, since single operators are run very often.
+            raise
+
+
+def _counted(names: list[str], noun: str) -> str:
+    """Such as "2 blobs ['a', 'b']", with only the first few names."""
+    return f"{len(names)} {noun}{'s' * (len(names) != 1)}" + f" {shown(names)}" * bool(names)
 
 
 def definition_of(thing: Any) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from opcore._errors import NetError
+from opcore._misuse import explains_misuse
 from opcore.frontend._net import Net
 from opcore.proto import NetDef, OperatorDef
 from opcore.registry._gradient import GradientSlice
@@ -27,6 +28,7 @@ class ModelHelper(ParameterOwner):
     With `param_model`, they are added to that model. `arg_scope` holds keywords for every layer.
     """
 
+    @explains_misuse
     def __init__(
         self,
         name: str | None = None,

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from opcore._errors import NetError, did_you_mean
 from opcore._fork import call_after_fork
+from opcore._misuse import explains_misuse
 from opcore.frontend._blob_reference import BlobReference, ScopedName, full_name, is_name
 from opcore.frontend._scopes import current
 from opcore.graph._uses import inner_nets, uses
@@ -90,6 +91,7 @@ class NetBlobs:
         reads = (name for operator in self._net.op for name in operator.input)
         return {*self._defined, *self._inner_names, *self._net.external_output, *reads} - {""}
 
+    @explains_misuse
     def GetBlobRef(self, blob_name: object) -> BlobReference:
         name = full_name(blob_name)
         if not self.BlobIsDefined(name):
@@ -134,6 +136,7 @@ class NetBlobs:
         self._defined_names()
         return full_name(blob) in self._external
 
+    @explains_misuse
     def AddExternalInput(self, *inputs: object) -> BlobReference | list[BlobReference]:
         """Returns one reference for one name, and else a list. Names take no name scope."""
         names = _flat_names(inputs)
@@ -147,6 +150,7 @@ class NetBlobs:
         references = [self._reference(name) for name in names]
         return references[0] if len(inputs) == 1 and is_name(inputs[0]) else references
 
+    @explains_misuse
     def AddExternalOutput(self, *outputs: object) -> None:
         self._net.external_output.extend([str(self.GetBlobRef(n)) for n in _flat_names(outputs)])
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeAlias, cast
 
 from opcore._errors import NetError
+from opcore._misuse import explains_misuse
 from opcore.frontend._aliases import uses_through_aliases
 from opcore.frontend._blob_reference import BlobReference, full_name
 from opcore.frontend._renaming import rename_in_net
@@ -49,6 +50,7 @@ class NetCopies(NetRecords):
                 operator.device_option.CopyFrom(device_option)
         return self
 
+    @explains_misuse
     def Clone(
         self,
         name: str,
@@ -82,6 +84,7 @@ class NetCopies(NetRecords):
             clone.take_records(self, names)
         return clone
 
+    @explains_misuse
     def ClonePartial(
         self,
         name: str,

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, Self, TypeVar
 
 from opcore._errors import NetError
+from opcore._misuse import explains_misuse
 from opcore.frontend._blob_reference import BlobReference, full_name
 from opcore.frontend._scopes import NameScope
 from opcore.frontend.net_parts._blobs import NetBlobs
@@ -48,6 +49,7 @@ class NetRecords(NetBlobs):
     def output_record(self) -> Any:
         return self._output_record
 
+    @explains_misuse
     def set_input_record(self, input_record: Record) -> Any:
         """Declare the inputs, and return their record. A bare schema is given new blobs."""
         if not input_record.has_blobs():
@@ -60,6 +62,7 @@ class NetRecords(NetBlobs):
         self._input_record = input_record
         return input_record
 
+    @explains_misuse
     def set_output_record(self, record: Record) -> None:
         self._check_unchanged("output", self._output_record, record)
         self._list_outputs(record)

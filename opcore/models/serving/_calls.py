@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
-from opcore._errors import NetError
+from opcore._errors import NetError, shown
 from opcore.runtime.concurrency._cancellation import Cancellation
 
 if TYPE_CHECKING:
@@ -29,9 +29,10 @@ class Limits:
         )
         for name, least in counts.items():
             if not (isinstance(value := getattr(self, name), Integral) and int(value) >= least):
-                raise NetError(f"{name} is a whole number from {least} up, not {value!r}")
+                raise NetError(f"{name} is a whole number from {least} up, not {shown(value)}")
         if not (isinstance(self.max_wait, Real) and 0 <= self.max_wait < float("inf")):
-            raise NetError(f"max_wait is a number of seconds from 0 up, not {self.max_wait!r}")
+            given = shown(self.max_wait)
+            raise NetError(f"max_wait is a number of seconds from 0 up, not {given}")
         if self.max_wait and self.max_batch == 1:
             raise NetError("max_wait is the wait for a fuller batch, so it needs max_batch")
 

@@ -27,6 +27,17 @@ class ModelStats(NamedTuple):
     # Seconds, by percentile, of the latest calls that succeeded. Their waits count.
     latency: dict[int, float]
 
+    def __repr__(self) -> str:
+        # Of the counts, only the first is shown when it is 0.
+        counts = [(name, n) for name, n in self._asdict().items() if isinstance(n, int)]
+        parts = [", ".join(f"{n} {name}" for name, n in counts if n or name == "succeeded")]
+        if runs := sum(self.batch_sizes.values()):
+            rows = sum(size * count for size, count in self.batch_sizes.items())
+            parts.append(f"{rows / runs:.1f} rows a run")
+        if self.latency:
+            parts.append(", ".join(f"p{p} {s * 1000:.3f} ms" for p, s in self.latency.items()))
+        return f"<ModelStats: {'; '.join(parts)}>"
+
 
 class Tally:
     """Its owner's lock guards it."""

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from opcore._errors import NetError
+from opcore._misuse import explains_misuse
 from opcore.pipeline.schema._field import FIELD_SEPARATOR, Field, Metadata
 from opcore.pipeline.schema._scalar import Scalar
 from opcore.pipeline.schema._trees import List, ListWithEvicted, Struct, as_child
@@ -52,6 +53,7 @@ def RawTuple(num_fields: int, name_prefix: str = "field") -> Struct:
     return NamedTuple(name_prefix, *[np.void] * num_fields)
 
 
+@explains_misuse
 def from_blob_list(schema: _F, values: Iterable[Any], throw_on_type_mismatch: bool = False) -> _F:
     """A copy of the schema whose columns hold these arrays or blobs."""
     record, names, given = checked(schema).clone_schema(), schema.field_names(), list(values)
@@ -62,6 +64,7 @@ def from_blob_list(schema: _F, values: Iterable[Any], throw_on_type_mismatch: bo
     return record
 
 
+@explains_misuse
 def from_column_list(
     col_names: Sequence[str],
     col_types: Sequence[Any] | None = None,
@@ -96,6 +99,7 @@ def _tree_of(columns: list[tuple[str, Scalar]], path: str) -> Field:
     return Struct(*parts.items())
 
 
+@explains_misuse
 def from_dtype(dtype: Any) -> Field:
     """A Scalar, or a Struct for a structured dtype."""
     dtype = np.dtype(dtype)

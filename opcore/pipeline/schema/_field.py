@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from opcore._errors import NetError
+from opcore._limits import SCHEMA_DEPTH
 
 FIELD_SEPARATOR = ":"
 
@@ -36,6 +37,9 @@ class Field:
     """A node of a schema. Two are equal if their columns' names, types and metadata are."""
 
     # A Struct's fields are its attributes, so a further public name here would hide one.
+
+    # How many levels lie beneath it.
+    _depth = 0
 
     def __init__(self, children: Sequence[Field]) -> None:
         # The node above, and how many of that node's columns come before this one's.
@@ -93,6 +97,9 @@ class Field:
         return {}
 
     def _append(self, child: Field) -> None:
+        if child._depth >= SCHEMA_DEPTH:
+            raise NetError(f"a schema's fields may lie at most {SCHEMA_DEPTH} deep in each other")
+        self._depth = max(self._depth, child._depth + 1)
         child._parent = (self, self._width)
         self._width += child._width
 

@@ -15,6 +15,7 @@ from opcore.pipeline.schema._field import Field, column_label
 from opcore.pipeline.schema._scalar import UNTYPED
 from opcore.proto import TensorProto, from_data_type, to_data_type
 from opcore.runtime._workspace import Workspace
+from opcore.runtime.blobs._blob import Blob
 
 _F = TypeVar("_F", bound=Field)
 
@@ -36,8 +37,13 @@ def FeedRecord(
         )
     if any(isinstance(value, BlobReference) for value in values):
         raise NetError("the values to feed are arrays, not BlobReferences")
-    for blob, value in zip(blobs, values, strict=True):
-        (ws or default_workspace()).feed_blob(blob, value)
+    # A column that is refused must not leave the earlier ones fed.
+    workspace = ws or default_workspace()
+    staged = [Blob(str(blob), workspace.own_registry) for blob in blobs]
+    for column, value in zip(staged, values, strict=True):
+        column.feed(value)
+    for column in staged:
+        workspace.create_blob(column.name).value = column.value
 
 
 def FetchRecord(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opcore._errors import NetError
+from opcore._misuse import explains_misuse
 from opcore.frontend._blob_reference import BlobReference
 from opcore.pipeline.schema._field import Field, Metadata, column_label
 
@@ -16,6 +17,7 @@ UNTYPED = np.dtype(np.void)
 class Scalar(Field):
     """A column, whose `dtype` may be `(type, shape of a row)`. Calling it gives its value."""
 
+    @explains_misuse
     def __init__(
         self, dtype: Any = None, blob: Any = None, metadata: Metadata | None = None
     ) -> None:

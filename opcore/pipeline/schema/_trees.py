@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from opcore._errors import NetError, did_you_mean
+from opcore._errors import NetError, also, did_you_mean, shown
+from opcore._misuse import explains_misuse
 from opcore.pipeline.schema._field import FIELD_SEPARATOR, Field
 from opcore.pipeline.schema._scalar import Scalar
 
@@ -43,7 +44,7 @@ class _Tree(Field):
 
     def _require(self, path: str) -> Field:
         if (found := self._find(path)) is None:
-            raise KeyError(self._lacks(path))
+            raise also(NetError(self._lacks(path)), KeyError)
         return found
 
     def _lacks(self, name: str) -> str:
@@ -54,11 +55,12 @@ class _Tree(Field):
 class Struct(_Tree):
     """Named fields, from pairs `(name, field)`. The name `a:b` puts `b` inside a Struct `a`."""
 
+    @explains_misuse
     def __init__(self, *fields: tuple[str, Any]) -> None:
         children: dict[str, Field] = {}
         for pair in fields:
             if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], str)):
-                raise NetError(f"a Struct is made of pairs (name, field), not of {pair!r}")
+                raise NetError(f"a Struct is made of pairs (name, field), not of {shown(pair)}")
             name, nested, rest = pair[0].partition(FIELD_SEPARATOR)
             if name in ("", "lengths"):
                 raise NetError(
@@ -69,7 +71,9 @@ class Struct(_Tree):
             if name in children:
                 earlier = children[name]
                 if not (isinstance(earlier, Struct) and isinstance(child, Struct)):
-                    raise ValueError(f"the Struct is given the field {name!r} twice")
+                    raise also(
+                        NetError(f"the Struct is given the field {name!r} twice"), ValueError
+                    )
                 child = earlier + child
             children[name] = child
         self.fields = children
@@ -77,7 +81,10 @@ class Struct(_Tree):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if "_width" in vars(self) and not name.startswith("_"):
-            raise TypeError(f"a Struct cannot be changed; to add {name!r}, add a Struct with +")
+            raise also(
+                NetError(f"a Struct cannot be changed; to add {name!r}, add a Struct with +"),
+                TypeError,
+            )
         super().__setattr__(name, value)
 
     def __getattr__(self, name: str) -> Any:
@@ -85,7 +92,7 @@ class Struct(_Tree):
         if name.startswith("__") or "fields" not in vars(self):
             raise AttributeError(name)
         if name not in self.fields:
-            raise AttributeError(self._lacks(name))
+            raise also(NetError(self._lacks(name)), AttributeError)
         return self.fields[name]
 
     def __getitem__(self, item: Any) -> Any:
@@ -105,7 +112,10 @@ class Struct(_Tree):
             return NotImplemented
         for name in self.fields.keys() & other.fields.keys():
             if not all(isinstance(each.fields[name], Struct) for each in (self, other)):
-                raise TypeError(f"both Structs have the field {name!r}, and only Structs merge")
+                raise also(
+                    NetError(f"both Structs have the field {name!r}, and only Structs merge"),
+                    TypeError,
+                )
         return Struct(*self.get_children(), *other.get_children())
 
     def __sub__(self, other: "Struct") -> "Struct":
@@ -143,13 +153,17 @@ class Struct(_Tree):
         if not isinstance(item, int | np.integer):
             return str(item)
         if not -len(self) <= item < len(self):
-            raise IndexError(f"the Struct has {len(self)} fields, so none at position {item}")
+            raise also(
+                NetError(f"the Struct has {len(self)} fields, so none at position {item}"),
+                IndexError,
+            )
         return list(self.fields)[item]
 
 
 class List(_Tree):
     """Any number of `values` for each row. The fields of a Struct of values are its own too."""
 
+    @explains_misuse
     def __init__(self, values: Any, lengths_blob: Any = None) -> None:
         self._parts = {"lengths": _column(np.int32, lengths_blob), "values": as_child(values)}
         super().__init__(list(self._parts.values()))
@@ -164,11 +178,14 @@ class List(_Tree):
             return values.fields[name]
         if name in ("items", "value", "values", "_items"):
             return values
-        raise AttributeError(self._lacks(name))
+        raise also(NetError(self._lacks(name)), AttributeError)
 
     def __getitem__(self, item: str) -> Any:
         if not isinstance(item, str):
-            raise TypeError(f"a List is indexed by 'lengths' or 'values', not by {item!r}")
+            raise also(
+                NetError(f"a List is indexed by 'lengths' or 'values', not by {shown(item)}"),
+                TypeError,
+            )
         return self._require(item)
 
     def clone(self, keep_blobs: bool = True) -> Self:
@@ -181,6 +198,7 @@ class List(_Tree):
 class ListWithEvicted(List):
     """A List with a further column of int64, `_evicted_values`."""
 
+    @explains_misuse
     def __init__(self, values: Any, lengths_blob: Any = None, evicted_values: Any = None) -> None:
         super().__init__(values, lengths_blob)
         self._parts["_evicted_values"] = _column(np.int64, evicted_values)

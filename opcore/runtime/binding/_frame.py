@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from opcore._errors import (
     MissingBlobError,
     NetError,
+    OpcoreError,
+    OperatorError,
     RunCancelledError,
     UnsupportedOperatorFeature,
     did_you_mean,
@@ -142,7 +144,27 @@ class Frame:
             explained = MissingBlobError(message, where=where)
             explained.__cause__ = error
             return explained
+        is_refusal = isinstance(error, refusals) and not isinstance(error, OpcoreError)
+        if is_refusal and (fault := _wrong_kind(inputs, error)):
+            refusal = OperatorError(fault, where=where)
+            refusal.__cause__ = error
+            return refusal
         return attach(error, where, refusals)
+
+
+def _wrong_kind(inputs: Sequence[tuple[str, Blob]], error: Exception) -> str:
+    """Names the input that a kernel stumbled over, in the place of Python's words about it."""
+    for name, blob in inputs:
+        value = peek(blob)
+        is_tensor = hasattr(value, "shape") and hasattr(value, "dtype")
+        is_accused = isinstance(error, AttributeError) and error.name and error.obj is value
+        if is_tensor and is_accused:
+            return f"input {name!r} is a tensor, where another kind of object is needed"
+        if not is_tensor and (is_accused or isinstance(value, bytes | str)):
+            kind = "text" if isinstance(value, bytes | str) else f"a {type(value).__name__}"
+            cause = "" if is_accused else f": {error}"
+            return f"input {name!r} is {kind}, not a tensor{cause}"
+    return ""
 
 
 class _Binder:

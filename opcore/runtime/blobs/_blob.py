@@ -6,6 +6,7 @@ import numpy as np
 from google.protobuf.message import Message
 
 from opcore._errors import MissingBlobError, OpcoreError
+from opcore._misuse import require
 from opcore.devices._devices import backend_of, backend_owning, device_of
 from opcore.devices._moving import is_numeric
 from opcore.proto import DeviceOption
@@ -47,7 +48,12 @@ class Blob:
         self.value = EMPTY
 
     def feed(self, value: Any, device_option: DeviceOption | None = None) -> None:
-        """Store a copy of an array, number or list. Text becomes bytes; other objects are kept."""
+        """Store a copy of an array, number or list. Text becomes bytes.
+
+        Any other object is stored itself, as is a list that makes no tensor.
+        """
+        if device_option is not None and not hasattr(device_option, "device_type"):
+            require(device_option, DeviceOption, "the device option", "a DeviceOption")
         try:
             value = stored_form(value if type(value) is np.ndarray else self._readable(value))
         except (ValueError, OverflowError) as error:
@@ -92,10 +98,18 @@ def stored_form(value: Any) -> Any:
         return _as_bytes(value)
     if not isinstance(value, int | float | list | tuple) and not hasattr(value, "__array__"):
         return value
-    array = np.asarray(value)
+    is_list = isinstance(value, list | tuple)
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError, OverflowError):
+        if is_list:
+            return value  # It is ragged, or has more levels than a tensor can.
+        raise
     if array.dtype.kind in "SUTO":
         # From the value itself, since NumPy's own string types drop trailing zero bytes.
-        return np.array(np.frompyfunc(_as_bytes, 1, 1)(np.array(value, object)), object, order="C")
+        texts = np.array(np.frompyfunc(_as_bytes, 1, 1)(np.array(value, object)), object, order="C")
+        is_text = not is_list or all(isinstance(each, bytes) for each in texts.ravel())
+        return texts if is_text else value
     return array.astype(array.dtype if array.dtype.isnative else array.dtype.newbyteorder(), "C")
 
 

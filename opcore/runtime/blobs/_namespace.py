@@ -8,11 +8,16 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from opcore._errors import MissingBlobError, OpcoreError, did_you_mean
+from opcore._errors import MissingBlobError, NetError, OpcoreError, also, did_you_mean, shown
 from opcore._fork import call_after_fork
+from opcore._misuse import as_path, require
 from opcore.proto import DeviceOption
 from opcore.registry._registry import Registry, default_registry
 from opcore.runtime.blobs._blob import Blob
+
+
+class _NoSuchKey(MissingBlobError, KeyError):
+    """A KeyError too, as a mapping must raise. Kernels meet it after a reset by another thread."""
 
 
 class Namespace:
@@ -26,12 +31,21 @@ class Namespace:
         root_folder: str | os.PathLike[str] | None,
         allow_write: Iterable[str | os.PathLike[str]] | None,
     ) -> None:
-        self.root_folder: str = os.fspath(root_folder or (parent.root_folder if parent else "."))
+        if parent is not None:
+            require(parent, Namespace, "the parent", "a Workspace")
+        if forward is not None:
+            require(forward, Mapping, "forward", "a dict of names")
+        if registry is not None:
+            require(registry, Registry, "the registry", "a Registry")
+        own_root = "" if root_folder is None else as_path(root_folder)
+        self.root_folder: str = own_root or (parent.root_folder if parent else ".")
         # A file may be written only if it lies within each of these lists of folders.
         self.write_limits: tuple[list[str], ...] = parent.write_limits if parent else ()
         if allow_write is not None:
-            folders = [allow_write] if isinstance(allow_write, str | os.PathLike) else allow_write
-            self.write_limits += ([os.path.realpath(each) for each in folders],)
+            is_one = isinstance(allow_write, str | bytes | os.PathLike)
+            folders = [allow_write] if is_one else allow_write
+            require(folders, Iterable, "allow_write", "a list of folders")
+            self.write_limits += ([os.path.realpath(as_path(each)) for each in folders],)
         # None stands for whichever registry is the default at the time.
         self.own_registry: Registry | None = registry or (parent.own_registry if parent else None)
         self._parent = parent
@@ -69,7 +83,7 @@ class Namespace:
 
     def resolve_path(self, path: str | os.PathLike[str], *, write: bool = False) -> Path:
         """The absolute path that an operator means. With `write`, raises unless that is allowed."""
-        found = Path(self.root_folder, path).absolute()
+        found = Path(self.root_folder, as_path(path)).absolute()
         for folders in self.write_limits if write else ():
             if not any(map(Path(os.path.realpath(found)).is_relative_to, folders)):
                 raise OpcoreError(
@@ -174,7 +188,7 @@ class _VisibleBlobs(Mapping[str, Blob]):
 
     def __getitem__(self, name: object) -> Blob:
         if (blob := self._namespace.find_blob(as_name(name))) is None:
-            raise KeyError(name)
+            raise _NoSuchKey(f"the workspace has no blob {as_name(name)!r}")
         return blob
 
     def __iter__(self) -> Iterator[str]:
@@ -185,4 +199,7 @@ class _VisibleBlobs(Mapping[str, Blob]):
 
 
 def as_name(name: object) -> str:
-    return name.decode() if isinstance(name, bytes) else str(name)
+    try:
+        return name.decode() if isinstance(name, bytes) else str(name)
+    except (UnicodeError, RecursionError) as error:
+        raise also(NetError(f"a name is text, not {shown(name)}"), type(error)) from None

@@ -3,8 +3,10 @@
 import contextvars
 import time
 from collections.abc import Callable, Generator
+from numbers import Real
 from typing import Any
 
+from opcore._misuse import require
 from opcore.runtime.concurrency._cancellation import SIGNAL_CHECK_SECONDS, Cancellation
 from opcore.runtime.concurrency._events import Event
 from opcore.runtime.concurrency._loops import wait_for_event
@@ -37,6 +39,7 @@ class RunHandle:
 
     def wait(self, timeout: float | None = None) -> bool:
         """What `run` would return or raise. On TimeoutError the run goes on; Ctrl-C cancels it."""
+        require(timeout, Real | None, "a timeout", "a number of seconds")
         deadline = float("inf") if timeout is None else time.monotonic() + timeout
         try:
             while not self._ended.wait(min(deadline - time.monotonic(), SIGNAL_CHECK_SECONDS)):

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opcore._errors import NetError, RunTimeoutError
+from opcore._errors import NetError, OpcoreError, RunTimeoutError, also, shown
 from opcore._runs import enclosing as _enclosing
 from opcore.runtime.concurrency._cancellation import Cancellation, Subscription
 from opcore.runtime.concurrency._clock import clock
@@ -113,7 +113,8 @@ class Guard:
 
 def check_timeout(timeout: float | None) -> None:
     if timeout is not None and not (isinstance(timeout, float | Real) and timeout >= 0):
-        raise ValueError(f"a timeout is a number of seconds from 0 up, not {timeout!r}")
+        message = f"a timeout is a number of seconds from 0 up, not {shown(timeout)}"
+        raise also(OpcoreError(message), ValueError)
 
 
 def timeout_error(label: str, timeout: float) -> RunTimeoutError:

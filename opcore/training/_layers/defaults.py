@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from opcore._errors import NetError
+from opcore._errors import NetError, shown
 from opcore.training._scopes import current_arg_scope
 
 
@@ -18,13 +18,16 @@ def with_defaults(layer: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         model: Any = args[0] if args else kwargs.get("model")
         if not hasattr(model, "arg_scope"):
-            raise NetError(f"brew.{layer.__name__} takes a ModelHelper first, not {model!r}")
+            raise NetError(f"brew.{layer.__name__} takes a ModelHelper first, not {shown(model)}")
         defaults = {
             key: value for key, value in model.arg_scope.items() if takes_any or key in parameters
         }
         defaults.update(current_arg_scope().get(layer.__name__, {}))
         for name in positional[: len(args)]:
             defaults.pop(name, None)
-        return layer(*args, **defaults | kwargs)
+        keywords = defaults | kwargs
+        if isinstance(keywords.get("order"), str):
+            keywords["order"] = keywords["order"].upper()
+        return layer(*args, **keywords)
 
     return call

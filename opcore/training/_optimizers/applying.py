@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from opcore._errors import NetError
+from opcore._misuse import require
 from opcore.frontend._scopes import DeviceOption, DeviceScope, NameScope
 from opcore.proto import caffe2_pb2
 from opcore.registry._gradient import GradientSlice
@@ -31,6 +32,8 @@ def build(
     `max_gradient_norm` scales the learning rate down while the norm of all gradients together is
     above it. `allow_lr_injection` multiplies it by the blob `lr_injection`.
     """
+    if not hasattr(model, "Validate"):
+        require(model, ModelHelper, "the model", "a ModelHelper")
     model.Validate()
     infos = model.GetOptimizationParamInfo()
     if weights_only:

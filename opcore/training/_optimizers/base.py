@@ -2,11 +2,12 @@
 
 import warnings
 from collections import Counter
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, SupportsFloat
 
 import numpy as np
 
 from opcore._errors import NetError, OpcoreWarning
+from opcore._misuse import require
 from opcore.frontend._blob_reference import BlobReference, blob_names
 from opcore.frontend._data_type import DataType
 from opcore.frontend._net import Net
@@ -154,6 +155,8 @@ class ScheduledOptimizer(Optimizer):
         lars: float | None = None,
         **settings: Any,
     ) -> None:
+        require(rate, SupportsFloat, "the learning rate", "a number")
+        require(lars, (SupportsFloat, type(None)), "the offset lars", "a number")
         if not rate >= 0:
             raise NetError(f"the learning rate must not be negative, and is {rate}")
         if lars is not None and lars < 0:

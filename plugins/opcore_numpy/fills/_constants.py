@@ -45,6 +45,11 @@ class _ValueFill(Fill):
             value = 0.0 if dtype is None else b"" if dtype == TensorProto.STRING else 0
         if type(value) not in _DTYPE_OF_VALUE:
             raise opcore.OperatorError("the argument 'value' must be one number or one string")
+        if isinstance(value, bytes) and dtype is None:
+            raise opcore.OperatorError(
+                f"the argument 'value' must be a number, not {value.decode(errors='replace')!r}",
+                hint="For a tensor of strings, pass dtype=DataType.STRING too.",
+            )
         stored: NDArray[Any] = np.array(value, _DTYPE_OF_VALUE[type(value)])
         self._dtype = stored.dtype if dtype is None else from_data_type(dtype)
         self._value = _converted(stored, self._dtype)[()]

@@ -36,6 +36,7 @@ class CNNModelHelper(ModelHelper):
         skip_sparse_optim: bool = False,
         param_model: ModelHelper | None = None,
     ) -> None:
+        order = order.upper() if isinstance(order, str) else order
         if order not in ("NCHW", "NHWC"):
             raise ValueError(f"the order is 'NCHW' or 'NHWC', not {order!r}")
         super().__init__(name or "CNN", init_params, True, skip_sparse_optim, param_model)

@@ -84,8 +84,9 @@ def WorkspaceGuard(workspace_name: str) -> Iterator[None]:
 
 def ResetWorkspace(root_folder: str | os.PathLike[str] | None = None) -> bool:
     if root_folder is not None:
-        os.makedirs(root_folder, exist_ok=True)
-        _named.current.root_folder = os.fspath(root_folder)
+        folder = opcore.Workspace(root_folder=root_folder).root_folder  # Checked, and with no `~`.
+        os.makedirs(folder, exist_ok=True)
+        _named.current.root_folder = folder
     _named.current.reset()
     return True
 
