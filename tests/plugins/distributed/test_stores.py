@@ -1,5 +1,6 @@
 import io
 import pickle
+import socket
 
 import numpy as np
 import pytest
