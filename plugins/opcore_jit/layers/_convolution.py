@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opcore_jit.layers._jobs import LEAST_TO_SHARE, Floats, JobCode, Team, bits_of, part
-from opcore_jit.layers._product import Matrix, write_product
+from opcore_jit.layers._product import Matrix, Tiling, write_product
 from opcore_jit.native.compiling import compiled
 from opcore_jit.native.ir import FLOATS, LANES, POINTER, Code, Register
 from opcore_jit.native.maths import multiply_add
@@ -54,8 +54,8 @@ class Convolution:
     """
 
     def __init__(self, team: Team, weights: Floats, bias: Floats) -> None:
-        self._team, self._function = team, _dense()
         self._matrix = Matrix(weights.transpose(0, 2, 3, 1).reshape(len(weights), -1), bias)
+        self._team, self._function = team, _dense(self._matrix.tiling)
 
     def __call__(
         self,
@@ -79,7 +79,7 @@ class Convolution:
 
 
 @cache
-def _dense() -> int:
+def _dense(tiling: Tiling) -> int:
     code = JobCode()
     x, scratch = code.array(4), code.array(5)
     _, depth, _, _, _, low, high, room, channels, *rest = code.sizes(23)
@@ -94,7 +94,7 @@ def _dense() -> int:
         return (room > 0).choose(own, x.at(top * depth))
 
     limits = code.number(low), code.number(high)
-    write_product(code, band_of, lambda sums, bias, _: sums + bias, limits)
+    write_product(code, tiling, band_of, lambda sums, bias, _: sums + bias, limits)
     return compiled(code)
 
 

@@ -3,19 +3,41 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from opcore_jit.layers._jobs import LEAST_TO_SHARE, Floats, JobCode, Team, aligned_zeros, part
-from opcore_jit.layers._panels import PANEL, ROWS_AT_ONCE, VECTORS, multiply
+from opcore_jit.layers._panels import HAS_AVX512, PANEL, ROWS_AT_ONCE, multiply
 from opcore_jit.native.compiling import compiled
-from opcore_jit.native.ir import Register
+from opcore_jit.native.ir import INT, LANES, POINTER, Register
 from opcore_jit.native.maths import FUNCTIONS, multiply_add
 
-# A band of rows meets one panel after another, so it must stay in the second-level cache.
-_FLOATS_OF_BAND, _MOST_ROWS = 48 << 10, 132
+_MOST_ROWS = 132
 _TASKS_PER_THREAD = 4
 _TANH_FACTOR = 2 * math.sqrt(2 / math.pi)
+
+
+class Tiling(NamedTuple):
+    """How a product is cut up to suit the registers and the caches. It changes no result."""
+
+    # The columns of a panel.
+    width: int
+    # All the rows of a band meet so many rows of a panel, before any meets the next ones.
+    terms: int
+    # A band of rows meets one panel after another, so it should stay in the second-level cache.
+    floats_of_band: int
+
+
+NARROW = Tiling(PANEL, 1 << 40, 48 << 10)
+# Its sums take 24 of AVX-512's registers, and 128 rows of its panel fit the first-level cache.
+_WIDE = Tiling(4 * LANES, 128, 256 << 10)
+
+
+def _tiling_for(columns: int) -> Tiling:
+    """The wide one is about a fifth faster, unless its last panel is mostly padding."""
+    narrow, wide = (columns + -columns % each.width for each in (NARROW, _WIDE))
+    return _WIDE if HAS_AVX512 and wide < 1.2 * narrow else NARROW
 
 
 def _times_sigmoid(x: Register, steep: Register) -> Register:
@@ -34,17 +56,24 @@ ACTIVATIONS: dict[str, Callable[[Register], Register]] = {
 class Matrix:
     """A copy of weights of shape [columns, depth], as panels."""
 
-    def __init__(self, weights: Floats, bias: Floats, factors: Floats | float = 1) -> None:
+    def __init__(
+        self,
+        weights: Floats,
+        bias: Floats,
+        factors: Floats | float = 1,
+        tiling: Tiling | None = None,
+    ) -> None:
         self.columns, self.depth = columns, depth = weights.shape
-        self._count = -(-columns // PANEL)
+        self.tiling = width, _, floats_of_band = tiling or _tiling_for(columns)
+        self._count = -(-columns // width)
         # The first two rows of a panel are its bias and its factors.
-        self.panels = aligned_zeros(self._count * (2 + depth) * PANEL)
+        self.panels = aligned_zeros(self._count * (2 + depth) * width)
         ends = np.stack(np.broadcast_arrays(bias, factors))
-        for number, panel in enumerate(self.panels.reshape(self._count, -1, PANEL)):
-            left, right = number * PANEL, min((number + 1) * PANEL, columns)
+        for number, panel in enumerate(self.panels.reshape(self._count, -1, width)):
+            left, right = number * width, min((number + 1) * width, columns)
             panel[:2, : right - left] = ends[:, left:right]
             panel[2:, : right - left] = weights[left:right].T
-        fitting = _FLOATS_OF_BAND // depth // ROWS_AT_ONCE * ROWS_AT_ONCE
+        fitting = floats_of_band // depth // ROWS_AT_ONCE * ROWS_AT_ONCE
         self.most_rows = min(max(fitting, 5 * ROWS_AT_ONCE), _MOST_ROWS)
 
     def divide(self, rows: int, team: Team) -> tuple[int, tuple[int, ...]]:
@@ -59,6 +88,7 @@ class Matrix:
 
 def write_product(
     code: JobCode,
+    tiling: Tiling,
     band_of: Callable[[Register, Register], Register],
     finish: Callable[[Register, Register, Register], Register],
     limits: tuple[Register, Register] | None = None,
@@ -71,21 +101,30 @@ def write_product(
     """
     panels, y, other = map(code.array, (1, 2, 3))
     rows, depth, columns, bands, groups = code.sizes(5)
-    count, panel_size = (columns + (PANEL - 1)) // PANEL, (depth + 2) * PANEL
-    sums = code.buffer(_MOST_ROWS * VECTORS)
+    width, terms, _ = tiling
+    count, panel_size = (columns + (width - 1)) // width, (depth + 2) * width
+    sums = code.buffer(_MOST_ROWS * width // LANES)
+    # A band may be costly to make, and a thread's next task often has the same one.
+    held_band, held_top = code.variable(panels), code.variable(rows)
     with code.tasks() as task:
         top, bottom = part(task // groups, bands, rows)
-        band = band_of(top, bottom), depth
+        with code.when(top.differs(held_top.load(INT))):
+            held_band.store(band_of(top, bottom))
+            held_top.store(top)
+        band = held_band.load(POINTER)
         with code.loop(*part(task % groups, groups, count)) as number:
-            panel, left = panels.at(number * panel_size), number * PANEL
-            weights, upcoming = panel.at(2 * PANEL), panel.at(panel_size)
-            multiply(code, bottom - top, depth, band, weights, (sums, PANEL), upcoming, step)
+            panel, left = panels.at(number * panel_size), number * width
+            with code.loop(0, depth, terms) as first:
+                some, weights = (depth - first).at_most(terms), panel.at((first + 2) * width)
+                operands = (band.at(first), depth), weights, (sums, width)
+                upcoming = weights.at(some * width)
+                multiply(code, bottom - top, some, *operands, upcoming, step, width, first > 0)
 
             def store(column: Register, lanes: Register | None) -> None:
-                bias, factors = panel.at(column).load(), panel.at(column + PANEL).load()
+                bias, factors = panel.at(column).load(), panel.at(column + width).load()
                 with code.loop(top, bottom) as row:
                     place = row * columns + left + column
-                    found = sums.at((row - top) * PANEL + column).load()
+                    found = sums.at((row - top) * width + column).load()
                     total = code.variable(finish(found, bias, factors))
                     with code.when(other.differs(panels)):
                         total.store(total.load() + other.at(place).load_some(lanes))
@@ -93,7 +132,7 @@ def write_product(
                     done = done.at_least(limits[0]).at_most(limits[1]) if limits else done
                     y.at(place).store_some(done, lanes)
 
-            code.sweep((columns - left).at_most(PANEL), store)
+            code.sweep((columns - left).at_most(width), store)
 
 
 class Product:
@@ -102,8 +141,8 @@ class Product:
     def __init__(
         self, team: Team, weights: Floats, bias: Floats, activation: str, factors: Floats | float
     ) -> None:
-        self._team, self._function = team, _function(activation)
         self._matrix = Matrix(weights, bias, factors)
+        self._team, self._function = team, _function(activation, self._matrix.tiling)
 
     def __call__(self, x: Floats, y: Floats, other: Floats | None) -> None:
         """Fill `y`. All are contiguous, with the same rows, at least one. Nothing is checked."""
@@ -114,11 +153,12 @@ class Product:
 
 
 @cache
-def _function(activation: str) -> int:
+def _function(activation: str, tiling: Tiling) -> int:
     code = JobCode()
     x, (_, depth) = code.array(4), code.sizes(2)
     write_product(
         code,
+        tiling,
         lambda top, bottom: x.at(top * depth),
         lambda sums, bias, factors: ACTIVATIONS[activation](sums + bias) * factors,
     )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opcore_jit.layers._jobs import Floats, JobCode, Team, bits_of
-from opcore_jit.layers._product import ACTIVATIONS, Matrix, write_product
+from opcore_jit.layers._product import ACTIVATIONS, NARROW, Matrix, write_product
 from opcore_jit.native.compiling import compiled
 from opcore_jit.native.ir import FLOATS, INTS, LANES, Register
 
@@ -27,7 +27,7 @@ class QuantizedProduct:
         columns, self._depth = weights.shape
         pairs = np.zeros((columns, self._depth + self._depth % 2), np.int16)
         pairs[:, : self._depth] = weights
-        self._matrix = Matrix(pairs.view(np.float32), bias, scales)
+        self._matrix = Matrix(pairs.view(np.float32), bias, scales, NARROW)
 
     def __call__(self, x: Floats, scale: float, zero: int, y: Floats, other: Floats | None) -> None:
         """The codes of `x` go from 0 to 255, in steps of `scale`, and `zero` stands for 0."""
@@ -77,5 +77,5 @@ def _function(activation: str) -> int:
         exact = sums.cast("bitcast", INTS).cast("sitofp", FLOATS)
         return ACTIVATIONS[activation](exact * (scales * scale) + bias)
 
-    write_product(code, band_of, finish, step=_multiply_add_pairs)
+    write_product(code, NARROW, band_of, finish, step=_multiply_add_pairs)
     return compiled(code)

@@ -81,6 +81,22 @@ def test_a_product_with_what_follows_it(seed):
         check(partial(compute, each), wanted if other is None else wanted + other)
 
 
+@pytest.mark.parametrize("depth", [5, 128, 129, 700])
+def test_wide_panels_give_the_bits_of_narrow_ones(depth, monkeypatch):
+    rng = np.random.default_rng(depth)
+    w, bias, x = floats(rng, 187, depth), floats(rng, 187), spoil(rng, floats(rng, 140, depth))
+    widths, results = set(), []
+    for has_avx512 in (False, True):
+        monkeypatch.setattr("opcore_jit.layers._product.HAS_AVX512", has_avx512)
+        product = layers.Product(Threads(2), w, bias, "", 1)
+        product(x, y := np.empty((140, 187), "float32"), None)
+        widths.add(product._matrix.tiling.width)
+        results.append(y)
+    assert len(widths) == 2
+    np.testing.assert_array_equal(*results)
+    np.testing.assert_allclose(results[0], x.astype(float) @ w.T + bias, rtol=1e-4, atol=1e-4)
+
+
 @pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="it needs AVX2")
 @pytest.mark.parametrize("seed", range(12))
 def test_a_quantised_product_is_exact_for_the_largest_codes(seed):
