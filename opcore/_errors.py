@@ -15,8 +15,11 @@ class OpcoreError(RuntimeError):
     A name, a list or a line that runs to several hundred characters is shown without its middle.
     """
 
+    _longest_line = _LINE
+
     def __init__(self, message: str = "", *, hint: str = "", where: str = "") -> None:
-        super().__init__(shortened(message) if isinstance(message, str) else message)
+        is_text = isinstance(message, str)
+        super().__init__(shortened(message, self._longest_line) if is_text else message)
         self.hint = hint
         self.where = where
 
@@ -74,6 +77,9 @@ class FileFormatError(OpcoreError):
 class LibraryLoadError(OpcoreError):
     """The operator library named `library` failed to load; `__cause__` says why."""
 
+    # It quotes the library's own error, which is no input, and all of which may matter.
+    _longest_line = _TEXT
+
     def __init__(self, message: str = "", *, library: str = "", hint: str = "") -> None:
         super().__init__(message, hint=hint)
         self.library = library
@@ -113,7 +119,7 @@ def _joined_class(own: type, kinds: tuple[type, ...]) -> type:
     return type(own.__name__, (own, *kinds), {"__module__": own.__module__, "__reduce__": reduce})
 
 
-def shortened(text: str) -> str:
+def shortened(text: str, longest_line: int = _LINE) -> str:
     """A message whose overlong words and lines have lost their middles."""
     if len(text) <= _WORD:
         return text
@@ -121,7 +127,7 @@ def shortened(text: str) -> str:
         " ".join(_without_middle(word, _WORD) for word in line.split(" "))
         for line in text.split("\n")
     )
-    return _without_middle("\n".join(_without_middle(line, _LINE) for line in lines), _TEXT)
+    return _without_middle("\n".join(_without_middle(line, longest_line) for line in lines), _TEXT)
 
 
 def _without_middle(text: str, most: int) -> str:

@@ -29,6 +29,13 @@ def require(value: object, kind: Any, subject: str, wanted: str) -> None:
         raise also(error, TypeError, AttributeError)
 
 
+def as_name(name: object) -> str:
+    try:
+        return name.decode() if isinstance(name, bytes) else str(name)
+    except (UnicodeError, RecursionError) as error:
+        raise also(NetError(f"a name is text, not {shown(name)}"), type(error)) from None
+
+
 def as_path(path: Any) -> str:
     """What a user means by a path, which may start with `~`."""
     require(path, str | bytes | os.PathLike, "a path", "text or an os.PathLike")
@@ -76,6 +83,9 @@ def _is_too_deep(error: Exception) -> bool:
 
 
 def _is_our_stumble(error: Exception) -> bool:
+    # One with a note of its operator is a kernel's own.
+    if hasattr(error, "__notes__"):
+        return False
     is_raw = isinstance(error, _STUMBLES) or _is_protobufs(error)
     packages = set(_packages(error.__traceback__))
     return is_raw and not isinstance(error, OpcoreError) and packages <= _OUR_PACKAGES
@@ -96,7 +106,7 @@ def _diagnosis(
 ) -> NetError:
     import inspect  # Only errors need it, and start-up time counts.
 
-    name = function.__qualname__.removesuffix(".__init__")
+    name = function.__qualname__.removesuffix(".__init__").removesuffix(".__post_init__")
     signature = inspect.signature(function)
     try:
         given = signature.bind(*args, **kwargs).arguments

@@ -11,6 +11,7 @@ import opcore
 from opcore import proto, training
 from opcore.pipeline import schema
 from opcore.storage import Database
+from opcore.testing import run_op
 
 X = np.float32([-1, 2])
 LONG = "q" * 100_000
@@ -59,8 +60,19 @@ def nested(wrap, innermost, depth):
         (lambda: fed().blobs["y"], KeyError, "no blob 'y'"),
         (lambda: fed().has_blob(b"\xff"), UnicodeDecodeError, "a name is text"),
         (lambda: opcore.DeviceOption(0, "1"), TypeError, "device_id must be int, not '1'"),
-        (lambda: relu().Relu("y", "z", engine=5), TypeError, "engine must be a string"),
+        (
+            lambda: opcore.CreateOperator("Relu", "y", "z", engine=5),
+            TypeError,
+            "engine must be a string",
+        ),
         (lambda: opcore.execution_step("s", relu(), num_iter="3"), TypeError, "num_iter must"),
+        (lambda: relu().Relu(b"\xff", "z"), UnicodeDecodeError, "a name is text"),
+        (lambda: relu().AddGradientOperators(["y"], skip="1"), TypeError, "skip must be int"),
+        (lambda: opcore.IsOperator(["Relu"]), TypeError, "name must be str"),
+        (lambda: opcore.SetGlobalEnginePref(["FAST"]), AttributeError, "must be Mapping"),
+        (lambda: run_op("Relu", None), TypeError, "inputs must be Sequence"),
+        (lambda: Database("db", None), AttributeError, "db_type must be str"),
+        (lambda: training.brew.conv(training.ModelHelper(), "x", "y", "3", 4, 2), TypeError, "int"),
         (lambda: proto.read_net(None), TypeError, "a path must be"),
         (lambda: proto.parse_message(proto.NetDef, "op {}"), TypeError, "must be bytes"),
         (lambda: proto.tensor_value(X), AttributeError, "must be TensorProto"),
@@ -97,7 +109,8 @@ def test_an_error_in_the_users_own_code_is_left_as_it_is():
 
 
 @pytest.mark.parametrize(
-    ("value", "kind"), [("photo.jpg", "text"), ({}, "a dict"), ([[1], []], "a list")]
+    ("value", "kind"),
+    [("photo.jpg", "text"), ({}, "a dict"), ([[1], []], "a list"), (None, "None")],
 )
 def test_an_input_that_is_no_tensor_is_named(value, kind):
     with pytest.raises(opcore.OperatorError, match=f"input 'x' is {kind}, not a tensor"):
@@ -252,3 +265,11 @@ def test_reprs_say_what_is_there_and_stay_short():
         model(dict.fromkeys(model.inputs, X))
         assert repr(model.stats()).startswith("<ModelStats: 1 succeeded; 1.0 rows a run; p50 ")
     assert repr(model).endswith(": ['x0', 'x1', 'x2', 'x3' and 96 more] -> ['y']>")
+
+
+def test_a_long_list_of_lacking_operators_is_given_whole():
+    names = [f"AbsentOperator{number}x" for number in range(100)]
+    net = proto.NetDef(op=[opcore.CreateOperator(name, "x", "x") for name in names])
+    with pytest.raises(opcore.UnknownOperatorError) as caught:
+        opcore.load(net)
+    assert [name for name in names if name not in str(caught.value)] == []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from opcore._errors import NetError
+from opcore._misuse import as_name
 from opcore.frontend._scopes import current
 from opcore.registry._registry import default_registry
 
@@ -24,7 +25,7 @@ class BlobReference(OperatorMethods):
     meta: Any = None
 
     def __init__(self, name: object, net: Any = None) -> None:
-        self._name = name.decode() if isinstance(name, bytes) else str(name)
+        self._name = as_name(name) if isinstance(name, bytes) else str(name)
         self._from_net = net
 
     def __str__(self) -> str:
@@ -100,7 +101,7 @@ def full_name(blob: object) -> str:
     """A blob's name as it is given, whatever the name scope."""
     if not isinstance(blob, _NAME_TYPES):
         raise NetError(f"a blob is named by a string or a BlobReference, not by {blob!r:.200}")
-    return blob.decode() if isinstance(blob, bytes) else str(blob)
+    return as_name(blob) if isinstance(blob, bytes) else str(blob)
 
 
 def ScopedName(name: object) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opcore._errors import NetError, UnknownOperatorError
+from opcore._misuse import explains_misuse
 from opcore.frontend._blob_reference import BlobReference, blob_names, full_name
 from opcore.frontend._gradients import differentiate
 from opcore.frontend._operator_methods import NoSuchOperator, OperatorFunctions, UnlistedOperator
@@ -169,6 +170,7 @@ class Net(NetCopies, OperatorMethods):
         """Add an argument of the net itself, such as an executor option."""
         self._net.arg.append(make_argument(arg_name, arg_value))
 
+    @explains_misuse
     def AddGradientOperators(self, ys: Any, skip: int = 0) -> dict[BlobReference, Any]:
         """Append the backward pass, leaving out the first `skip` operators.
 
@@ -209,6 +211,7 @@ class Net(NetCopies, OperatorMethods):
                 offset = zlib.crc32(operator.SerializeToString(deterministic=True))
             operator.device_option.random_seed = (seed + offset) % 2**32
 
+    @explains_misuse
     def RunAllOnGPU(self, gpu_id: int = 0, use_cudnn: bool = False) -> None:
         """Place the net on a GPU. An operator with a device of its own stays there."""
         gpu = DeviceOption(device_type=caffe2_pb2.PROTO_CUDA, device_id=gpu_id)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from opcore._errors import NetError
-from opcore._misuse import explains_misuse
+from opcore._misuse import explains_misuse, require
 from opcore.devices._devices import device_named
 from opcore.proto import caffe2_pb2
 from opcore.registry._registry import default_registry
@@ -61,6 +61,7 @@ def DeviceScope(
             inner.node_name = outer.node_name
         inner.extra_info[:] = sorted({*inner.extra_info, *outer.extra_info})
     if node_name:
+        require(node_name, str | bytes, "a node's name", "a string")
         inner.node_name = node_name
     current.device = None if reset and not scope and not node_name else inner
     try:

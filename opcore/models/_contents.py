@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opcore._errors import InputError
+from opcore._misuse import explains_misuse
 from opcore.models._foreign_arrays import as_blob_value
 from opcore.proto import NetDef
 from opcore.runtime.blobs._blob import describe
@@ -25,6 +26,7 @@ class DeclaredType:
     dtype: np.dtype[Any] | None = None
     shape: tuple[int | str | None, ...] | None = None
 
+    @explains_misuse
     def __post_init__(self) -> None:
         if self.dtype is not None:
             # Blobs hold arrays in the machine's own byte order.

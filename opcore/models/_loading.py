@@ -103,6 +103,8 @@ def _replacements(weights: Mapping[str, Any], contents: ModelContents) -> Mappin
 
 def _all_lacking(net: NetDef, registry: Registry, after: str) -> str:
     """Creating a net stops at the first operator that is lacking, but its owner needs them all."""
+    import textwrap  # Only errors need it, and start-up time counts.
+
     by_set: dict[str, list[str]] = {}
     for domain, version, name in sorted(
         {(op.domain, op.op_version, op.type) for op in all_operators(net.op)}
@@ -113,5 +115,9 @@ def _all_lacking(net: NetDef, registry: Registry, after: str) -> str:
     count = sum(map(len, by_set.values()))
     if not count or (count == 1 and _DEFAULT_DOMAIN in by_set):
         return ""
-    lines = [f"\n  {title}: {', '.join(names)}" for title, names in by_set.items()]
+    # In short lines, since an error shows a very long one without its middle.
+    lines = [
+        "\n  " + textwrap.fill(f"{title}: {', '.join(names)}", 100, subsequent_indent="    ")
+        for title, names in by_set.items()
+    ]
     return "\n" * bool(after) + f"No library provides these operators of the model:{''.join(lines)}"

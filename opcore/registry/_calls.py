@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from opcore._misuse import explains_misuse
 from opcore.registry._loader import ErrorHandler
 from opcore.registry._registry import default_registry
 from opcore.registry._sources import LibrarySource
@@ -47,12 +48,14 @@ def IsOperatorWithEngine(op_type: str, engine: str) -> bool:
     return default_registry().is_operator(op_type, engine)
 
 
+@explains_misuse
 def SetGlobalEnginePref(global_engine_pref: _ByDevice) -> None:
     """Replace the engines that all operators try, given by device type."""
     preferences = {(device, ""): list(names) for device, names in global_engine_pref.items()}
     default_registry().replace_engine_preferences(preferences, per_operator=False)
 
 
+@explains_misuse
 def SetPerOpEnginePref(per_op_engine_pref: _ByDeviceAndOperator) -> None:
     """Replace the engines that single operators try, given by device type and operator type."""
     preferences = {
@@ -69,6 +72,7 @@ def SetEnginePref(per_op_engine_pref: _ByDeviceAndOperator, global_engine_pref: 
     SetGlobalEnginePref(global_engine_pref)
 
 
+@explains_misuse
 def SetOpEnginePref(op_type: str, op_pref: _ByDevice) -> None:
     """Set the engines that one operator tries, leaving other preferences as they are."""
     for device_type, engines in op_pref.items():

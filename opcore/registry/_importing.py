@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from opcore._exit import guard_exit
+from opcore._misuse import require
 from opcore._runs import enclosing
 from opcore.registry._forks import loads, prepare_for_forks, redoing_abandoned_imports
 from opcore.registry._signals import holding_interrupts, was_interrupted
@@ -40,6 +41,7 @@ def import_whole(name: str, on_error: Callable[[Exception], object] | None = Non
     exceptions and forks wait until the import has ended. With `on_error`, a module that fails is
     reported to that function, and the result is None. An interrupt is never taken for a failure.
     """
+    require(name, str, "a module's name", "a string")
     spec = getattr(sys.modules.get(name), "__spec__", None)
     if spec is not None and not getattr(spec, "_initializing", False):
         return sys.modules[name]

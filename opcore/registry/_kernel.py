@@ -176,7 +176,7 @@ def op(name: str, /, **options: Unpack[KernelOptions]) -> Callable[[Callable[P, 
     for key, value in options.items():
         if key in _TRAIT_TESTS and not _TRAIT_TESTS[key][1](value):
             raise TypeError(
-                f"operator {name!r}: {key} must be {_TRAIT_TESTS[key][0]}, not {value!r}"
+                f"operator {name!r}: {key} must be {_TRAIT_TESTS[key][0]}, not {value!r:.200}"
             )
     if options.get("pure") and options.get("random"):
         raise TypeError(f"operator {name!r}: it cannot be both pure and random")

@@ -16,6 +16,7 @@ from opcore._errors import (
     UnknownOperatorError,
     did_you_mean,
 )
+from opcore._misuse import explains_misuse
 from opcore.registry import _discovery, _selection
 from opcore.registry._gradient import Gradient
 from opcore.registry._kernel import Kernel
@@ -119,6 +120,7 @@ class Registry:
         names = {str(library.source) or library.name for library in loaded}
         return {name for name in names if not name.startswith("opcore.models.")}
 
+    @explains_misuse
     def is_operator(self, name: str, engine: str | None = None, *, domain: str = "") -> bool:
         """Whether an enabled library lists it. This imports no library that has a manifest."""
         for library, offer in self.providers("operator", name, domain):
@@ -127,12 +129,14 @@ class Registry:
                 return True
         return False
 
+    @explains_misuse
     def names(self, kind: str = "operator", *, domain: str = "") -> list[str]:
         """The sorted names of the operators, or of another kind of thing such as "gradient"."""
         self.complete_index()
         manifests = [each.manifest for each in self.libraries() if each.state != "disabled"]
         return sorted({name for each in manifests if each for name in each.names(kind, domain)})
 
+    @explains_misuse
     def kernel(
         self,
         name: str,
@@ -170,6 +174,7 @@ class Registry:
         hint = (did_you_mean(name, known) or choices) + self.silent_libraries()
         raise NetError(f"no library provides the {kind} {name!r}", hint=hint.strip())
 
+    @explains_misuse
     def prefer_engines(self, device_type: int, engines: Sequence[str], operator: str = "") -> None:
         """Set the engines to try on a device, for one operator type or for all."""
         self._preferred[device_type, operator] = list(engines)

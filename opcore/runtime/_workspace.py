@@ -11,7 +11,7 @@ import numpy as np
 
 from opcore._errors import NetError, did_you_mean, shown
 from opcore._limits import NET_DEPTH
-from opcore._misuse import explaining_depth
+from opcore._misuse import as_name, explaining_depth
 from opcore._weak import WeakBag
 from opcore.compiler._arguments import parse_arguments
 from opcore.compiler._program import Program
@@ -23,7 +23,6 @@ from opcore.registry._registry import Registry
 from opcore.runtime.binding._calls import prepare_call
 from opcore.runtime.binding._frame import Calls, Host
 from opcore.runtime.binding._state import RunState
-from opcore.runtime.blobs._namespace import as_name
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.runtime.concurrency._handle import RunHandle
 from opcore.runtime.executor._net import CompiledNet

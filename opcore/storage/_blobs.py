@@ -10,6 +10,7 @@ import numpy as np
 from google.protobuf.message import DecodeError, EncodeError
 
 from opcore._errors import FileFormatError, OpcoreError
+from opcore._misuse import explains_misuse
 from opcore.devices._devices import backend_owning
 from opcore.proto import DeviceOption, TensorProto, make_tensor, tensor_value
 from opcore.proto.caffe2_pb2 import BlobProto
@@ -29,12 +30,14 @@ class BlobType:
     load: Callable[[BlobProto, Workspace], Any]
 
 
+@explains_misuse
 def serialize_blob(name: str, value: Any, workspace: Workspace | None = None) -> bytes:
     """A value as one BlobProto."""
     _, (message,) = encode(name, value, -1, workspace or Workspace())
     return message
 
 
+@explains_misuse
 def deserialize_blob(data: bytes, workspace: Workspace | None = None) -> Any:
     """The value in one BlobProto. A tensor is in host memory."""
     try:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from opcore._errors import FileFormatError, OpcoreError
+from opcore._misuse import explains_misuse
 from opcore.proto import DeviceOption
 from opcore.runtime.concurrency._cancellation import Cancellation
 from opcore.storage._blobs import decode, encode, is_tensor, parse
@@ -19,6 +20,7 @@ _CHUNK_SIZE = 1_000_000
 _CHUNK_MARK = "#%"
 
 
+@explains_misuse
 def save_blobs(
     db: _Place,
     blobs: Mapping[Any, Any],
@@ -46,6 +48,7 @@ def save_blobs(
     db.replace(_until_cancelled(sealed(keys, values), cancellation))
 
 
+@explains_misuse
 def load_blobs(
     db: _Place,
     rename: Callable[[str], str | None] = str,

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from opcore._errors import FileFormatError, OpcoreError
+from opcore._misuse import explains_misuse
 from opcore.runtime._workspace import Workspace
 from opcore.storage._format import DBFormat, Record
 from opcore.storage._minidb import MiniDB
@@ -19,6 +20,7 @@ class Database:
     A leading `~` is the home folder.
     """
 
+    @explains_misuse
     def __init__(
         self,
         path: str | os.PathLike[str],

@@ -8,6 +8,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from opcore._errors import FileFormatError, NetError
+from opcore._misuse import explains_misuse
 from opcore.graph._uses import boundary, inner_nets, uses
 from opcore.proto import NetDef, OperatorDef, make_argument
 from opcore.proto.metanet_pb2 import MetaNetDef, PredictorConsts
@@ -18,6 +19,7 @@ from opcore.storage._database import Database
 KEYS = PredictorConsts()
 
 
+@explains_misuse
 def save_predictor(
     db: Database | str | os.PathLike[str],
     net: Any,
@@ -61,6 +63,7 @@ def _live_before(operators: Sequence[OperatorDef], results: Iterable[str] = ()) 
     return live
 
 
+@explains_misuse
 def write_meta_net(
     db: Database | str | os.PathLike[str],
     meta: MetaNetDef,
@@ -94,6 +97,7 @@ def placeholder_net(shapes: Mapping[str, Sequence[int]]) -> NetDef:
     return net
 
 
+@explains_misuse
 def read_meta_net(db: Database) -> MetaNetDef:
     """A predictor file's description.
 

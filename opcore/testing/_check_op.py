@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opcore._misuse import explains_misuse
 from opcore.proto import DeviceOption, NetDef, OperatorDef
 from opcore.registry._kernel import Kernel, has_pair
 from opcore.runtime._workspace import Workspace
@@ -23,6 +24,7 @@ from opcore.testing._comparing import compare, copied, require
 from opcore.testing._watched_workspace import WatchedWorkspace
 
 
+@explains_misuse
 def run_op(
     op: str | Kernel[..., Any],
     inputs: Sequence[Any],

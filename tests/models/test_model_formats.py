@@ -78,7 +78,7 @@ def test_caffe2s_files_load_in_a_registry_that_discovers_nothing(tmp_path):
         ({"x": None}, "not NoneType"),
         ({"x": [["a", "b"]]}, "not string[1, 2]"),
         ({"x": [[1, 2], [3]]}, "not a list that is no array"),
-        ({"x": [[None, None]]}, "not an array of objects"),
+        ({"x": np.array([[None, None]])}, "not an array of objects"),
         ({"ids": [[0.5]]}, "'ids' must be int8[batch, ?], not float64[1, 1]"),
         ({"ids": [[300]]}, "cannot hold the numbers given"),
         ({"X": X}, "Did you mean 'x'? It takes 'x' float32[batch, 2], 'ids' int8[batch, ?]"),

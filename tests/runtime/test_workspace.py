@@ -37,10 +37,14 @@ def test_any_object_may_be_a_blob():
     assert ws.fetch_blob("x") is thing
 
 
-def test_a_ragged_value_is_refused_and_leaves_no_blob():
+def test_an_unreadable_value_is_refused_and_leaves_no_blob():
+    class Unreadable:
+        def __array__(self, *args, **kwargs):
+            raise ValueError("no")
+
     ws = opcore.Workspace()
     with pytest.raises(opcore.OpcoreError, match="blob 'x' cannot hold"):
-        ws.feed_blob("x", [[1], [1, 2]])
+        ws.feed_blob("x", Unreadable())
     assert not ws.blobs
 
 

@@ -22,10 +22,12 @@ class NetCopies(NetRecords):
         super().__init__(net)
         self._attributes: dict[str, list[Any]] = {}
 
+    @explains_misuse
     def add_attribute(self, name: str, obj: object) -> None:
         """Attach any object to the net. Clones inherit it; the definition does not hold it."""
         self._attributes.setdefault(name, []).append(obj)
 
+    @explains_misuse
     def get_attributes(self, name: str) -> list[Any]:
         return self._attributes.get(name, [])
 

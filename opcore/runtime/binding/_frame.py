@@ -161,10 +161,16 @@ def _wrong_kind(inputs: Sequence[tuple[str, Blob]], error: Exception) -> str:
         if is_tensor and is_accused:
             return f"input {name!r} is a tensor, where another kind of object is needed"
         if not is_tensor and (is_accused or isinstance(value, bytes | str)):
-            kind = "text" if isinstance(value, bytes | str) else f"a {type(value).__name__}"
             cause = "" if is_accused else f": {error}"
-            return f"input {name!r} is {kind}, not a tensor{cause}"
+            return f"input {name!r} is {_kind_of(value)}, not a tensor{cause}"
     return ""
+
+
+def _kind_of(value: object) -> str:
+    if isinstance(value, bytes | str):
+        return "text"
+    name = type(value).__name__
+    return "None" if value is None else f"a{'n' * (name[0].lower() in 'aeiou')} {name}"
 
 
 class _Binder:

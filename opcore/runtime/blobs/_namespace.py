@@ -8,9 +8,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from opcore._errors import MissingBlobError, NetError, OpcoreError, also, did_you_mean, shown
+from opcore._errors import MissingBlobError, OpcoreError, did_you_mean
 from opcore._fork import call_after_fork
-from opcore._misuse import as_path, require
+from opcore._misuse import as_name, as_path, require
 from opcore.proto import DeviceOption
 from opcore.registry._registry import Registry, default_registry
 from opcore.runtime.blobs._blob import Blob
@@ -196,10 +196,3 @@ class _VisibleBlobs(Mapping[str, Blob]):
 
     def __len__(self) -> int:
         return len(self._namespace.blob_names())
-
-
-def as_name(name: object) -> str:
-    try:
-        return name.decode() if isinstance(name, bytes) else str(name)
-    except (UnicodeError, RecursionError) as error:
-        raise also(NetError(f"a name is text, not {shown(name)}"), type(error)) from None

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from opcore._errors import NetError, shown
+from opcore._misuse import explains_misuse
 from opcore.training._scopes import current_arg_scope
 
 
 def with_defaults(layer: Callable[..., Any]) -> Callable[..., Any]:
+    explained = explains_misuse(layer)
     parameters = inspect.signature(layer).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     positional = [name for name, p in parameters.items() if p.kind is p.POSITIONAL_OR_KEYWORD]
@@ -28,6 +30,6 @@ def with_defaults(layer: Callable[..., Any]) -> Callable[..., Any]:
         keywords = defaults | kwargs
         if isinstance(keywords.get("order"), str):
             keywords["order"] = keywords["order"].upper()
-        return layer(*args, **keywords)
+        return explained(*args, **keywords)
 
     return call
