@@ -33,8 +33,10 @@ def prepare() -> None:
         venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
     editable = [word for project in PROJECTS for word in ("--editable", project)]
     install = [str(PYTHON), "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"]
-    if subprocess.call([*install, *editable], cwd=ROOT, stdout=sys.stderr):
+    if subprocess.call([*install, "--no-compile", *editable], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's messages are above.")
+    # pip would compile on one core. Like pip, this passes over files that are for other Pythons.
+    subprocess.call([PYTHON, "-W", "ignore", "-m", "compileall", "-qq", "-j", "0", HOME])
     stamp.write_text(digest.hexdigest())
 
 
