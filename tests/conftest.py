@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -11,6 +12,11 @@ from plugin_site import Site
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Tests run side by side, and torch's idle threads would spin against each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
+def pytest_collection_finish():
+    # Each full collection would otherwise walk the thousands of tests and all that they import.
+    gc.freeze()
 
 
 @pytest.fixture

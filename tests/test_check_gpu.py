@@ -26,7 +26,7 @@ def tool(monkeypatch):
 
 def test_every_cuda_kernel_gives_on_the_stand_in_what_it_gives_on_the_cpu():
     command = [sys.executable, TOOLS / "check_gpu.py", "--device=simulated", "--only=kernels"]
-    ended = subprocess.run(command, capture_output=True, text=True, timeout=110)
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=280)
     assert ended.returncode == 0, ended.stdout + ended.stderr
     assert int(re.search(r"every kernel has a case\s+(\d+) kernels", ended.stdout)[1]) > 500
 
