@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -120,19 +120,19 @@ def write_product(
                 upcoming = weights.at(some * width)
                 multiply(code, bottom - top, some, *operands, upcoming, step, width, first > 0)
 
-            def store(column: Register, lanes: Register | None) -> None:
+            def store(row: Register, column: Register, lanes: Register | None) -> None:
                 bias, factors = panel.at(column).load(), panel.at(column + width).load()
-                with code.loop(top, bottom) as row:
-                    place = row * columns + left + column
-                    found = sums.at((row - top) * width + column).load()
-                    total = code.variable(finish(found, bias, factors))
-                    with code.when(other.differs(panels)):
-                        total.store(total.load() + other.at(place).load_some(lanes))
-                    done = total.load()
-                    done = done.at_least(limits[0]).at_most(limits[1]) if limits else done
-                    y.at(place).store_some(done, lanes)
+                place = row * columns + left + column
+                found = sums.at((row - top) * width + column).load()
+                total = code.variable(finish(found, bias, factors))
+                with code.when(other.differs(panels)):
+                    total.store(total.load() + other.at(place).load_some(lanes))
+                done = total.load()
+                done = done.at_least(limits[0]).at_most(limits[1]) if limits else done
+                y.at(place).store_some(done, lanes)
 
-            code.sweep((columns - left).at_most(width), store)
+            with code.loop(top, bottom) as row:
+                code.sweep((columns - left).at_most(width), partial(store, row))
 
 
 class Product:
