@@ -81,3 +81,9 @@ def test_unpacking_leaves_out_what_the_machine_has_but_never_opcore(tool, tmp_pa
     tool("packing").unpack(tmp_path, site := str(tmp_path / "site"))
     assert sorted(os.listdir(site)) == ["absent.txt", "opcore.txt"]
     assert sys.path[0] == os.environ["PYTHONPATH"] == site
+
+
+def test_wheels_for_another_python_are_refused_by_name(tool, tmp_path):
+    (tmp_path / "absent-1-cp37-cp37m-linux_x86_64.whl").touch()
+    with pytest.raises(SystemExit, match=f"again with --python 3.{sys.version_info.minor}"):
+        tool("packing").unpack(tmp_path, str(tmp_path / "site"))

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -46,7 +47,16 @@ def unpack(wheels: Path, site: str) -> None:
     for wheel in wheels.glob("*.whl"):
         name = wheel.name.partition("-")[0]
         if name == "opcore" or not any(importlib.metadata.distributions(name=name)):
+            _require_this_python(wheel)
             with zipfile.ZipFile(wheel) as archive:
                 archive.extractall(site)
     sys.path.insert(0, site)
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [site, os.environ.get("PYTHONPATH")]))
+
+
+def _require_this_python(wheel: Path) -> None:
+    """A wheel of the stable ABI suits later versions too."""
+    if tag := re.search(r"-cp3(\d+)-(abi3)?", wheel.name):
+        packed, running = int(tag[1]), sys.version_info.minor
+        if running < packed or (running > packed and not tag[2]):
+            sys.exit(f"{wheel.name} is for another Python. Pack again with --python 3.{running}.")
