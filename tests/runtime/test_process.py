@@ -63,7 +63,7 @@ print("done")
     assert run(script) == "done"
 
 
-def test_thousands_of_nets_leak_no_threads_and_no_memory():
+def test_ten_thousand_nets_leak_no_threads_and_no_memory():
     script = """
 def cycle(count):
     for index in range(count):
@@ -80,7 +80,7 @@ def cycle(count):
     return sys.getallocatedblocks() if has_gil else len(gc.get_objects())
 
 before = cycle(200)
-print(cycle(4000) - before, threading.active_count())
+print(cycle(10_000) - before, threading.active_count())
 """
     blocks, threads = map(int, run(script).split())
     assert blocks < 2000

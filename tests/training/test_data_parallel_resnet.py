@@ -12,7 +12,6 @@ from opcore.training import ModelHelper, brew, data_parallel, optimizer
 WIDTH, CLASSES, BATCH, SIDE = 4, 10, 4, 32
 # The CPU's schedule changes once its chains have been timed. A GPU's does not, and is slow here.
 STEPS = {"cpu": 2, "gpu": 1}
-NET_TYPES = {"cpu": ["dag", "async_dag", "async_polling", "async_scheduling"], "gpu": ["async_dag"]}
 
 
 def add_resnet50(model, scale):
@@ -65,7 +64,7 @@ def train(model, net_type):
 
 @pytest.mark.timeout(300)
 @pytest.mark.parametrize("kind", ["cpu", "gpu"])
-def test_training_gives_the_same_bits_in_order_and_in_parallel(kind):
+def test_training_gives_the_same_bits_under_every_net_type(kind):
     with simulated_gpus(2) if kind == "gpu" else contextlib.nullcontext():
         model = ModelHelper("resnet50")
         data_parallel.Parallelize(
@@ -84,6 +83,6 @@ def test_training_gives_the_same_bits_in_order_and_in_parallel(kind):
         assert expected[f"{kind}_0/loss"] != expected[f"{kind}_1/loss"]
         for name, first in start.items():
             assert first != expected[name] == expected[name.replace("_1/", "_0/")], name
-        for net_type in NET_TYPES[kind]:
+        for net_type in "dag", "async_dag", "async_polling", "async_scheduling":
             _, got = train(model, net_type)
             assert [name for name in got if got[name] != expected[name]] == [], net_type
