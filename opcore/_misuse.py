@@ -71,8 +71,7 @@ def explaining_depth() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        # One with a note of its operator is a kernel's own.
-        if not _is_too_deep(error) or isinstance(error, OpcoreError) or hasattr(error, "__notes__"):
+        if _is_explained(error) or not _is_too_deep(error):
             raise
         raise also(NetError(f"what was given is {_TOO_DEEP}"), type(error)) from None
 
@@ -82,13 +81,15 @@ def _is_too_deep(error: Exception) -> bool:
     return is_protobufs_limit or isinstance(error, RecursionError)
 
 
+def _is_explained(error: Exception) -> bool:
+    """One with a note of its operator is a kernel's own."""
+    return isinstance(error, OpcoreError) or hasattr(error, "__notes__")
+
+
 def _is_our_stumble(error: Exception) -> bool:
-    # One with a note of its operator is a kernel's own.
-    if hasattr(error, "__notes__"):
-        return False
     is_raw = isinstance(error, _STUMBLES) or _is_protobufs(error)
     packages = set(_packages(error.__traceback__))
-    return is_raw and not isinstance(error, OpcoreError) and packages <= _OUR_PACKAGES
+    return is_raw and not _is_explained(error) and packages <= _OUR_PACKAGES
 
 
 def _is_protobufs(error: Exception) -> bool:

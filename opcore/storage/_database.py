@@ -30,7 +30,7 @@ class Database:
         if not os.fspath(path) or "\0" in os.fspath(path):
             raise OpcoreError(f"{os.fspath(path)!r} cannot be the path of a database")
         self.workspace = workspace or Workspace()
-        self.path = self.workspace.resolve_path(os.path.expanduser(path))
+        self.path = self.workspace.resolve_path(path)
         self.db_type = db_type.lower()
         self.format = _find_format(self.db_type, self.workspace)
 

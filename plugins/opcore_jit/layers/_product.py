@@ -29,6 +29,7 @@ class Tiling(NamedTuple):
     floats_of_band: int
 
 
+# Its panels are met whole, however deep they are.
 NARROW = Tiling(PANEL, 1 << 40, 48 << 10)
 # Its sums take 24 of AVX-512's registers, and 128 rows of its panel fit the first-level cache.
 _WIDE = Tiling(4 * LANES, 128, 256 << 10)
